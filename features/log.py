@@ -1,0 +1,67 @@
+"""The staged log: all that the rest of the pipeline knows of the input."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+CLICK, CART, BUY, FAVORITE, RETURN = range(5)
+ACTIONS = {"click": CLICK, "cart": CART, "buy": BUY, "favorite": FAVORITE}
+
+
+def bucket_of(user: str, buckets: int) -> str:
+    """The SQL for the bucket that holds all the events of the user in column `user`."""
+    return f"hash({user}) % {buckets}"
+
+
+@dataclass(frozen=True)
+class Source:
+    """One input file. `counts` accounts for its rows: `read` = `kept` + `rejected`, and why some are no purchase."""
+
+    path: Path
+    role: str
+    fingerprint: str
+    counts: dict[str, int]
+    parsed: bool
+    duplicate_of: Path | None = None
+
+
+@dataclass(frozen=True)
+class Log:
+    """Staged Parquet files, and what they hold.
+
+    An event is `user_id, merchant_id, item_id, category_id, brand_id, day, action, quantity, amount`. Ids are all
+    BIGINT or all VARCHAR, except that a single shop's merchant is always the text "shop". A return has a positive
+    quantity and amount. Columns that the input lacks are NULL.
+    """
+
+    # Changes whenever anything staged does.
+    fingerprint: str
+    # The event files of each user bucket, by `bucket_of`. No bucket is without a file.
+    buckets: tuple[tuple[Path, ...], ...]
+    # What the settings map, out of: click, cart, favorite, merchant, item, category, brand, quantity, amount, profile.
+    has: frozenset[str]
+    # The events of each day and action: `day, action, events`, as rows in day order.
+    daily: tuple[tuple[date, int, int], ...]
+    # One row a user: `user_id, age_range, gender` in T-mall's codes, NULL where blank.
+    users: Path | None
+    # `user_id, merchant_id, label, position`, in the file's order. None where labels come from the log.
+    labelled: Path | None
+    # `user_id, merchant_id, position`: every row of --pairs, or else of the test file.
+    to_score: Path | None
+    sources: tuple[Source, ...]
+    is_demo: bool
+    # The cache folders in use, which housekeeping must spare.
+    folders: tuple[Path, ...]
+
+    @property
+    def first_day(self) -> date:
+        return self.daily[0][0]
+
+    @property
+    def last_day(self) -> date:
+        return self.daily[-1][0]
+
+    def describe(self) -> list[dict[str, Any]]:
+        """The sources, as run.json records them."""
+        return [vars(source) for source in self.sources]

@@ -1,0 +1,1 @@
+"""Splits, samplers, estimators, calibration, metrics and saved models. No Prefect and no SQL."""

@@ -1,0 +1,31 @@
+"""Stored documents: JSON that carries a format version. Models are data, never pickles."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from features.errors import InputError
+from features.storage import write_json
+
+FORMAT_VERSION = 1
+
+
+def write_document(path: Path, content: dict[str, Any]) -> None:
+    write_json(path, {"format_version": FORMAT_VERSION} | content)
+
+
+def read_document(path: Path, remedy: str) -> dict[str, Any]:
+    """The content without its version. `remedy` is the command that writes a new one."""
+    try:
+        content = json.loads(path.read_bytes())
+        found = content.pop("format_version", None)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Run `{remedy}` first.") from None
+    except (ValueError, TypeError, AttributeError):
+        raise InputError(f"{path} is damaged. Restore it, or run `{remedy}` again.") from None
+    if found != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {found}, and this release reads version {FORMAT_VERSION}. "
+            f"Upgrade repeat-buyers, or run `{remedy}` again."
+        )
+    return content

@@ -1,0 +1,61 @@
+"""Gradient-boosted trees: fitting, predicting and storing XGBoost models."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xgboost as xgb
+
+from features.errors import InputError
+
+Batch = tuple[np.ndarray, np.ndarray]
+
+
+class _Batches(xgb.DataIter):
+    """XGBoost bins one batch at a time, so the rows never sit in memory as floats all at once."""
+
+    def __init__(self, batches: Callable[[], Iterable[Batch]]) -> None:
+        super().__init__()
+        self.batches = batches
+        self.remaining: Iterator[Batch] = iter(batches())
+
+    def reset(self) -> None:
+        self.remaining = iter(self.batches())
+
+    def next(self, input_data: Callable[..., None]) -> bool:
+        if batch := next(self.remaining, None):
+            input_data(data=batch[0], label=batch[1])
+        return batch is not None
+
+
+def fit_trees(
+    batches: Callable[[], Iterable[Batch]],
+    parameters: dict[str, Any],
+    rounds: int,
+    validation: Batch | None = None,
+    patience: int = 50,
+) -> xgb.Booster:
+    """Logistic trees on `(rows, labels)` batches. With `validation`, only the rounds up to its best are kept."""
+    bins = parameters.get("max_bin", 256)
+    training = xgb.QuantileDMatrix(_Batches(batches), max_bin=bins)
+    watched = [(xgb.QuantileDMatrix(*validation, ref=training, max_bin=bins), "validation")] if validation else []
+    stopping = [xgb.callback.EarlyStopping(rounds=patience, save_best=True)] if validation else []
+    parameters = {"objective": "binary:logistic"} | parameters
+    return xgb.train(parameters, training, rounds, evals=watched, callbacks=stopping, verbose_eval=False)
+
+
+def margins(trees: xgb.Booster, rows: np.ndarray) -> np.ndarray:
+    """Log-odds."""
+    return trees.inplace_predict(rows, predict_type="margin")
+
+
+def save_trees(trees: xgb.Booster, folder: Path) -> None:
+    (folder / "trees.ubj").write_bytes(trees.save_raw("ubj"))
+
+
+def load_trees(folder: Path, remedy: str) -> xgb.Booster:
+    try:
+        return xgb.Booster(model_file=folder / "trees.ubj")
+    except xgb.core.XGBoostError:
+        raise InputError(f"{folder / 'trees.ubj'} is missing or damaged. Restore it, or run `{remedy}`.") from None

@@ -1,0 +1,74 @@
+"""Fixtures that the whole suite shares."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+
+import flows  # noqa: F401  (turns Prefect's usage reporting off)
+
+ROOT = Path(__file__).parents[1]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.2)
+    return result
+
+
+def answers(api):
+    try:
+        return httpx.get(f"{api}/health", trust_env=False).is_success
+    except httpx.TransportError:
+        return False
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real data is not at ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def prefect_env(tmp_path_factory):
+    """The environment of a process that talks to one real Prefect server, shared by all tests."""
+    port = free_port()
+    api = f"http://127.0.0.1:{port}/api"
+    env = os.environ | {"PREFECT_HOME": str(tmp_path_factory.mktemp("prefect")), "PREFECT_API_URL": api}
+    start = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port), "--no-ui"]
+    with subprocess.Popen(start, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            wait_for(lambda: answers(api))
+            yield env
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def run(request, tmp_path):
+    """`run("flows.train", "--seed", 1)` runs a command as a user would, in a scratch folder, and checks its status."""
+
+    def run(module, *arguments, status=0, stdin=None):
+        env = request.getfixturevalue("prefect_env") if module.startswith("flows") else None
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        done = subprocess.run(command, cwd=tmp_path, env=env, input=stdin, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
