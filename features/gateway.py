@@ -61,7 +61,7 @@ class Database:
         self.execute(f"create or replace temp table {name} as {select}", **values)
 
     def frame(self, select: str, **values: Any) -> pl.DataFrame:
-        return self.execute(select, **values).pl()
+        return pl.DataFrame(self.execute(select, **values).to_arrow_table())
 
     def row(self, select: str, **values: Any) -> dict[str, Any]:
         result = self.execute(select, **values)
