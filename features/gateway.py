@@ -49,8 +49,7 @@ class Database:
         self.values = dict(values)
 
     def execute(self, sql: str, **values: Any) -> duckdb.DuckDBPyConnection:
-        named = set(re.findall(r"\$([a-z_]\w*)", sql))
-        return self.connection.execute(sql, {k: v for k, v in (self.values | values).items() if k in named})
+        return self.connection.execute(sql, self._named_in(sql, values))
 
     def view(self, name: str, files: Path | Iterable[Path]) -> None:
         """Names some Parquet files, so that SQL can select from them."""
@@ -61,7 +60,7 @@ class Database:
         self.execute(f"create or replace temp table {name} as {select}", **values)
 
     def frame(self, select: str, **values: Any) -> pl.DataFrame:
-        return pl.DataFrame(self.execute(select, **values).to_arrow_table())
+        return self.connection.sql(select, params=self._named_in(select, values)).pl()
 
     def row(self, select: str, **values: Any) -> dict[str, Any]:
         result = self.execute(select, **values)
@@ -71,6 +70,10 @@ class Database:
         """Writes a query's rows to `path` and returns their number."""
         path.parent.mkdir(parents=True, exist_ok=True)
         return self.execute(f"copy ({select}\n) to $target ({options})", target=str(path), **values).fetchall()[0][0]
+
+    def _named_in(self, sql: str, values: dict[str, Any]) -> dict[str, Any]:
+        named = set(re.findall(r"\$([a-z_]\w*)", re.sub(r"(?m)^\s*--.*", "", sql)))
+        return {name: value for name, value in (self.values | values).items() if name in named}
 
 
 def render(template: str, **shape: Any) -> str:
