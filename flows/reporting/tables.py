@@ -1,6 +1,7 @@
 """One table in two forms: aligned text that is also Markdown, and CSV that is safe to open in a spreadsheet."""
 
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 import polars.selectors as cs
@@ -25,7 +26,7 @@ def markdown(table: pl.DataFrame, decimals: int = 3) -> str:
         return str(table.with_columns(text))
 
 
-def write_csv(table: pl.DataFrame, path: Path) -> None:
+def write_csv(table: pl.DataFrame, path: Path | IO[bytes]) -> None:
     """Text that would run as a formula gets a leading apostrophe, in the header too."""
     header = pl.Series(table.columns).str.replace(FORMULA, "'$1")
     safe = table.with_columns(cs.string().str.replace(FORMULA, "'$1"))
