@@ -24,7 +24,7 @@ Location = Annotated[Path, AfterValidator(_beside_the_toml)]
 S = TypeVar("S", bound=Section)
 
 
-def load(model: type[S], config: str | Path | None, **flags: Any) -> S:
+def load(model: type[S], config: str | Path | None, /, **flags: Any) -> S:
     """Flags beat the TOML, which beats defaults. A flag of None is one that was not given."""
     written = _read_toml(Path(config)) if config else {}
     given = {name: value for name, value in flags.items() if value is not None}
