@@ -1,0 +1,14 @@
+"""The one reader of every table that we take in: CSV as people save it, gzip, Parquet and xlsx.
+
+    visits = read_table(path, [Column("BounceRates", "number", blank_ok=True), Column("Revenue", "flag")])
+    visits.frame, visits.counts
+
+`read_table` returns a Polars frame. `open_table` checks the header alone, and `scan` hands an opened table to SQL
+without holding it in memory. Whatever is wrong with a file is an InputError that names the line and the remedy.
+"""
+
+from features.reading.columns import Column, Kind, header_key
+from features.reading.scan import Reading, read_table, scan
+from features.reading.table import Table, open_table
+
+__all__ = ["Column", "Kind", "Reading", "Table", "header_key", "open_table", "read_table", "scan"]

@@ -1,0 +1,92 @@
+"""The columns that a caller wants, and how they are found among a file's headers."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from features.errors import InputError
+
+Kind = Literal["text", "integer", "number", "flag", "time"]
+_UNIT = re.compile(r"\s*(\(.*\)|\[.*\]|\sin\s.*)\s*$")
+_EXPECTED = {
+    "text": "text or an exact whole number",
+    "integer": "a whole number",
+    "number": "a number with a clear decimal mark, such as 1234.5",
+    "flag": "0 or 1 (or true, false, yes, no)",
+    "time": "a date such as 2024-01-31, or one that fits time_format",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column to read. Text is trimmed, a flag is a Boolean, and a time is the Date on which it falls."""
+
+    name: str
+    kind: Kind
+    # Its names in a file, best first; by default `name`. Case, spaces, punctuation and a trailing unit do not matter.
+    headers: tuple[str, ...] = ()
+    # A column that is not required is left out of the result where the file lacks it.
+    required: bool = True
+    # Whether a cell may be blank, which reads as null. Outside text, NA, NaN and NULL are blank too.
+    blank_ok: bool = False
+    # A SQL condition on the row's typed columns, written by this package, and what a message says is expected.
+    check: str = "true"
+    expected: str = ""
+    # For a time: its strptime format or "unix", the year where the text has none, and the zone whose days count.
+    time_format: str | None = None
+    year: int | None = None
+    timezone: str | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.headers or (self.name,)
+
+    @property
+    def expectation(self) -> str:
+        return self.expected or _EXPECTED[self.kind]
+
+
+def header_key(header: str) -> str:
+    """What is left of a header without case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold()) or header.strip()
+
+
+def _key_without_unit(header: str) -> str:
+    return header_key(_UNIT.sub("", header))
+
+
+def likeness(cells: Iterable[str | None], columns: Sequence[Column]) -> int:
+    """How many of the columns a row names. The header is the row that names most."""
+    keys = {key(cell[:200]) for cell in cells if cell for key in (header_key, _key_without_unit)}
+    return sum(any(header_key(name) in keys for name in column.names) for column in columns)
+
+
+def locate(path: Path, header: Sequence[str], columns: Sequence[Column]) -> dict[str, int]:
+    """The position of each column that the file has."""
+    found = {column.name: at for column in columns if (at := _position(path, header, column)) is not None}
+    missing = [" or ".join(map(repr, c.names)) for c in columns if c.required and c.name not in found]
+    if not missing:
+        return found
+    if not found and any(re.fullmatch(r"[-\d.:/ ]+|.*@.*", cell) for cell in header):
+        wanted = ",".join(column.names[0] for column in columns if column.required)
+        raise InputError(f"{path} has no header: line 1 holds data. Add a line that names its columns ({wanted}).")
+    raise InputError(
+        f"{path} has no column {', and no column '.join(missing)}. Its header has: {', '.join(header[:100])[:1500]}. "
+        "Add or rename the column, or check that this is the right file."
+    )
+
+
+def _position(path: Path, header: Sequence[str], column: Column) -> int | None:
+    spellings: list[tuple[Callable[[str], str], Callable[[str], str]]]
+    spellings = [(str.strip, str.strip), (header_key, header_key), (_key_without_unit, header_key)]
+    for theirs, ours in spellings:
+        keys = [theirs(cell) for cell in header]
+        for name in column.names:
+            if keys.count(ours(name)) > 1:
+                raise InputError(f"{path} has more than one column named {name!r}. Remove or rename all but one.")
+            if ours(name) in keys:
+                return keys.index(ours(name))
+    return None

@@ -1,0 +1,48 @@
+-- One row a row of a raw file, with the wanted columns typed. A cell that cannot be read makes its column `bad`.
+-- `strict` is the fast form: it stops at the first doubtful row, and cannot say which that is.
+{% import "staging/parsers.sql" as parse %}
+with cells as (
+    select
+        {% for column in columns %}
+        {{ parse.cell(column) }} as cell_{{ loop.index0 }},
+        {% endfor %}
+        {{ "" if strict else "line, fault" }}
+    from {{ source }}
+),
+
+typed as (
+    select
+        *,
+        {% for column in columns %}
+        {{ parse.value(column, loop.index0) }} as "{{ column.name }}",
+        {% endfor %}
+    from cells
+),
+
+judged as (
+    select
+        *,
+        case
+            {% for column in columns %}
+            when "{{ column.name }}" is null
+                {% if column.blank_ok %} and not {{ parse.is_blank(column, loop.index0) }}{% endif %}
+                {% if column.check != "true" %} or not ({{ column.check }}){% endif %}
+                then {{ loop.index0 }}
+            {% endfor %}
+            {% if strict and columns | rejectattr("blank_ok") | list == [] %}
+            -- Perhaps an empty row, which only a look at all its cells can tell.
+            when true {% for column in columns %} and cell_{{ loop.index0 }} is null{% endfor %} then -1
+            {% endif %}
+        end as bad
+    from typed
+)
+
+select
+    {% for column in columns %}
+    "{{ column.name }}",
+    {% endfor %}
+    {{ "" if strict else "line, fault, bad" }}
+from judged
+{% if strict %}
+where case when bad is null then true else error('a doubtful row') end
+{% endif %}
