@@ -24,6 +24,8 @@ class Source:
     counts: dict[str, int]
     parsed: bool
     duplicate_of: Path | None = None
+    # The CSV of the rejected rows with their line numbers, if there are any.
+    rejects: Path | None = None
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from typing import IO
 import polars as pl
 import polars.selectors as cs
 
-# A spreadsheet runs a cell that starts with one of these, even after spaces.
-FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+from features.spreadsheet import write_csv
+
+__all__ = ["markdown", "write_csv"]
 
 
 def markdown(table: pl.DataFrame, decimals: int = 3) -> str:
@@ -24,10 +25,3 @@ def markdown(table: pl.DataFrame, decimals: int = 3) -> str:
         float_precision=decimals,
     ):
         return str(table.with_columns(text))
-
-
-def write_csv(table: pl.DataFrame, path: Path | IO[bytes]) -> None:
-    """Text that would run as a formula gets a leading apostrophe, in the header too."""
-    header = pl.Series(table.columns).str.replace(FORMULA, "'$1")
-    safe = table.with_columns(cs.string().str.replace(FORMULA, "'$1"))
-    safe.rename(dict(zip(table.columns, header, strict=True))).write_csv(path)

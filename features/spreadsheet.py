@@ -1,0 +1,16 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+from pathlib import Path
+
+import polars as pl
+import polars.selectors as cs
+
+# A spreadsheet runs a cell that starts with one of these, even after spaces.
+FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+
+
+def write_csv(table: pl.DataFrame, path: Path | IO[bytes]) -> None:
+    """Text that would run as a formula gets a leading apostrophe, in the header too."""
+    header = pl.Series(table.columns).str.replace(FORMULA, "'$1")
+    safe = table.with_columns(cs.string().str.replace(FORMULA, "'$1"))
+    safe.rename(dict(zip(table.columns, header, strict=True))).write_csv(path)
