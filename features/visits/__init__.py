@@ -1,0 +1,1 @@
+"""Tables of single visits, in the layout of UCI Online Shoppers."""

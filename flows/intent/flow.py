@@ -1,0 +1,76 @@
+"""The Prefect flow that compares the models and publishes the run."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+import polars as pl
+import xgboost
+from prefect import flow
+
+from features.storage import locked, new_id, sweep, whole
+from features.visits.layout import HINDSIGHT
+from features.visits.reading import Visits
+from flows.modeling.intent.comparison import Comparison, Outcome
+from flows.modeling.intent.runs import CURRENT, DEMO, RUNS, current_run, publish
+from flows.modeling.intent.settings import IntentSettings
+from flows.modeling.saved import write_document
+from flows.reporting.intent_tables import describe
+from flows.reporting.tables import write_csv
+from flows.runtime.steps import Steps, attach, say
+
+LIBRARIES = ("numpy", "polars", "scikit-learn", "imbalanced-learn")
+
+
+def train(comparison: Comparison, visits: Visits, settings: IntentSettings) -> Path:
+    """Runs the flow on input that is already checked, and returns the run's folder."""
+    out = settings.out / DEMO if visits.is_demo else settings.out
+
+    # The tables stay in this closure: Prefect would send a flow's arguments to its server.
+    @flow(name="intent")
+    def compare(settings: IntentSettings) -> Path:
+        steps, run = Steps(), out / RUNS / new_id()
+        say(opening := visits.describe())
+        for name in settings.models:
+            steps(f"Fit {name}", comparison.enter, name)
+        if comparison.uses_hindsight:
+            steps(f"Fit the best without {HINDSIGHT}", comparison.enter_without_hindsight)
+        outcome = steps("Refit on all rows", comparison.finish)
+        summary = describe(outcome)
+        steps("Write the run", _write, run, visits, outcome, f"{opening}\n\n{summary}", settings, steps)
+        attach("intent-metrics", f"{opening}\n\n{summary}")
+        say(f"\n{summary}\n")
+        if not publish(out, run, settings.is_experiment):
+            say(f"This experiment is in {run}. Repeat it with --promote to have it predict.")
+        trained_on = ", fitted to the generated demo" if visits.is_demo else ""
+        say(f"The model that predicts is {current_run(out)['champion']}{trained_on}, in {out / CURRENT}.")
+        return run
+
+    with locked(out):
+        sweep(out / RUNS)
+        return compare(settings)
+
+
+def _write(run: Path, visits: Visits, outcome: Outcome, text: str, settings: IntentSettings, steps: Steps) -> None:
+    record = {
+        "is_demo": visits.is_demo,
+        "is_experiment": settings.is_experiment,
+        "champion": outcome.champion,
+        "models": list(outcome.models),
+        "settings": settings.model_dump(mode="json"),
+        "input": {"name": visits.name, "fingerprint": visits.fingerprint, **visits.counts},
+        "columns": visits.summary(),
+        "split": outcome.split,
+        "metrics": outcome.metrics.to_dicts(),
+        "epochs": outcome.epochs,
+        "libraries": {name: version(name) for name in LIBRARIES} | {"xgboost": xgboost.__version__},
+        "seconds": steps.seconds,
+    }
+    with whole(run) as folder:
+        for name, model in outcome.models.items():
+            model.save(folder / "models" / name)
+        write_csv(outcome.metrics.with_columns(data=pl.lit(visits.name)), folder / "metrics.csv")
+        (folder / "metrics.md").write_text(f"# Purchase intent of a visit\n\n{text}\n", encoding="utf-8")
+        outcome.predictions.write_parquet(folder / "predictions.parquet", metadata={"data": visits.name})
+        if len(visits.rejects):
+            write_csv(visits.rejects, folder / "rejects.csv")
+        write_document(folder / "run.json", record)

@@ -1,0 +1,59 @@
+"""What can be done with a saved model: predict, and export. Neither needs Prefect."""
+
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from features.errors import InputError
+from features.progress import stderr
+from features.storage import whole
+from features.visits.reading import read_visits
+from flows.modeling.intent.export import c_source, compile_c, compiler
+from flows.modeling.intent.runs import load_model, serving
+from flows.modeling.intent.settings import IntentSettings
+from flows.reporting.tables import write_csv
+
+ON_THE_DEMO = "It was fitted to the generated demo, and says nothing about real visits."
+
+
+def predict(source: Path, name: str | None, to: Path | None, settings: IntentSettings) -> None:
+    """Writes CSV: the file's own extra columns or else `row`, then `prob` and `decision`."""
+    if to and (to.is_dir() or to.resolve() == source.resolve()):
+        raise InputError(f"--to {to} is a folder or the input itself. Name another file.")
+    out = serving(settings.out)
+    model, is_demo = load_model(out, name)
+    visits = read_visits(source, model.preparation.columns, settings.max_bad_rows)
+    prob = model.probabilities(visits.table)
+    ids = visits.others.drop("prob", "decision", strict=False).to_dict() or {"row": pl.int_range(len(prob), eager=True)}
+    scored = pl.DataFrame({**ids, "prob": prob, "decision": (prob >= model.threshold).astype("int8")})
+
+    stderr.print(visits.describe())
+    if len(visits.rejects):
+        with whole(rejects := out / "intent-rejects.csv") as spare:
+            write_csv(visits.rejects, spare)
+        stderr.print(f"The bad rows are in {rejects}.")
+    stderr.print(f"Model: {model.name}; decision 1 from prob {model.threshold:.3f}.", *[ON_THE_DEMO] * is_demo)
+    if to:
+        with whole(to) as spare:
+            write_csv(scored, spare)
+    else:
+        write_csv(scored, sys.stdout.buffer)
+
+
+def export(name: str, to: Path | None, settings: IntentSettings) -> None:
+    out = serving(settings.out)
+    executable = to or out / "export" / name
+    if executable.is_dir():
+        raise InputError(f"--to {executable} is a folder. Name the executable, as in {executable / name}.")
+    model, is_demo = load_model(out, name)
+    with whole(source := executable.with_name(f"{executable.name}.c")) as spare:
+        spare.write_text(c_source(model, is_demo), encoding="utf-8")
+    print(f"Wrote {source}.", *[ON_THE_DEMO] * is_demo)
+    if command := compiler():
+        compile_c(command, source, executable)
+        print(f"Compiled {executable}. Give it a CSV file, or rows with their header on standard input.")
+    else:
+        print(
+            f"No C compiler was found, so only the source is there. Build it with: cc -O3 -o {name} {source.name} -lm"
+        )

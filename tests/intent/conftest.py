@@ -1,0 +1,54 @@
+import polars as pl
+import pytest
+
+from features.demo.visits import draw_visits
+from features.storage import point
+from features.visits.reading import read_visits
+from flows.modeling.intent.comparison import Comparison
+from flows.modeling.intent.settings import IntentSettings
+from flows.modeling.saved import write_document
+
+
+def compare(table, **settings):
+    settings = IntentSettings(**{"test_size": 0.25, "threads": 1} | settings)
+    comparison = Comparison(table, settings)
+    for name in settings.models:
+        comparison.enter(name)
+    return comparison.finish()
+
+
+def changed(frame, **cells):
+    """The frame's first row as CSV, with some cells replaced."""
+    return frame.head(1).with_columns(**{name: pl.lit(cell) for name, cell in cells.items()}).write_csv()
+
+
+@pytest.fixture(scope="session")
+def drawn():
+    return draw_visits(2_000, seed=1)
+
+
+@pytest.fixture(scope="session")
+def visits_csv(drawn, tmp_path_factory):
+    drawn.write_csv(path := tmp_path_factory.mktemp("visits") / "visits.csv")
+    return path
+
+
+@pytest.fixture(scope="session")
+def table(visits_csv):
+    return read_visits(visits_csv).table
+
+
+@pytest.fixture(scope="session")
+def outcome(table):
+    return compare(table)
+
+
+@pytest.fixture(scope="session")
+def out(outcome, tmp_path_factory):
+    """An output folder with all that `predict` and `export` read."""
+    out = tmp_path_factory.mktemp("out")
+    for name, model in outcome.models.items():
+        model.save(out / "run" / "models" / name)
+    write_document(out / "run" / "run.json", {"champion": "xgboost", "models": list(outcome.models), "is_demo": False})
+    point(out / "intent", out / "run")
+    return out
