@@ -1,6 +1,7 @@
 """CSV that is safe to open in a spreadsheet."""
 
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 import polars.selectors as cs
