@@ -1,7 +1,5 @@
 """One table in two forms: aligned text that is also Markdown, and CSV that is safe to open in a spreadsheet."""
 
-from pathlib import Path
-from typing import IO
 
 import polars as pl
 import polars.selectors as cs
