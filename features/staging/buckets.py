@@ -1,0 +1,53 @@
+"""Writing events into user buckets."""
+
+import math
+import shutil
+from pathlib import Path
+from typing import Any
+
+from features.gateway import FAST_PARQUET, Database, render
+from features.log import bucket_of
+
+BUCKET_EVENTS = 2_000_000
+MAX_BUCKETS = 256
+# The rows that all of a writer's open files may hold in memory together.
+BUFFERED_ROWS = 2_000_000
+
+
+def bucket_count(events: int) -> int:
+    """The power of two that gives a bucket between half of BUCKET_EVENTS and all of it."""
+    return min(MAX_BUCKETS, 2 ** math.ceil(math.log2(max(1, events / BUCKET_EVENTS))))
+
+
+def part_files(folder: Path, part: int | str = "*") -> list[Path]:
+    return sorted(folder.glob(f"events/part={part}/*.parquet"))
+
+
+def bucket_files(folder: Path, buckets: int) -> list[Path]:
+    return [path for bucket in range(buckets) for path in part_files(folder, bucket)]
+
+
+def write_buckets(database: Database, select: str, folder: Path, buckets: int) -> int:
+    """Writes a query's rows in one pass, and returns their number.
+
+    A row whose `left_out` is the number n, and not NULL, goes to part `buckets + n`, which is no bucket.
+    """
+    target = folder / "events"
+    shutil.rmtree(target, ignore_errors=True)
+    group = min(122_880, BUFFERED_ROWS // buckets)
+    database.execute(f"set partitioned_write_max_open_files = {2 * MAX_BUCKETS}")
+    query = render("staging/parts", rows=select, buckets=buckets, bucket=bucket_of("user_id", buckets))
+    rows = database.write(target, query, f"{FAST_PARQUET}, partition_by (part), row_group_size {group}")
+    for bucket in range(buckets):
+        if not part_files(folder, bucket):
+            database.write(
+                target / f"part={bucket}" / "empty.parquet", f"select * exclude (part) from ({query}) limit 0"
+            )
+    return rows
+
+
+def bucket_facts(database: Database, folder: Path, buckets: int) -> dict[str, Any]:
+    """What later steps need to know of a written folder. Leaves its events in the view `events`."""
+    database.view("events", bucket_files(folder, buckets))
+    daily = database.execute(render("staging/daily")).fetchall()
+    return {"buckets": buckets, "daily": daily, "events": sum(events for _, _, events in daily)}
