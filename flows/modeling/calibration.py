@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq, minimize_scalar
 from scipy.special import expit
 
 LOG_SLOPE_RANGE = (-7.0, 3.0)
@@ -26,6 +25,8 @@ def calibrate(labels: np.ndarray, margins: np.ndarray, doubt: float = 1.0) -> Ca
     Few positives say little about the slope, so its logarithm has a normal prior around 0 with spread `doubt`.
     The intercept then makes the mean probability equal the base rate.
     """
+    from scipy.optimize import brentq, minimize_scalar  # slow to import, and scoring does not need it
+
     margins = margins.astype(np.float64)
 
     def at(log_slope: float) -> Calibration:
