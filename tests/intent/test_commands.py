@@ -16,7 +16,7 @@ from tests.intent.conftest import changed
 
 
 def test_train_then_experiment(run, visits_csv, tmp_path):
-    (tmp_path / "intent.toml").write_text('out = "out"\nthreads = 1\nfolds = 2\n')
+    (tmp_path / "intent.toml").write_text('out = "out"\nthreads = 1\ntest_size = 0.2\n')
     said = run("flows.intent", "train", visits_csv, "--config", "intent.toml").stdout
     intent = tmp_path / "out/intent"
     record = json.loads((intent / "run.json").read_text())
@@ -25,7 +25,7 @@ def test_train_then_experiment(run, visits_csv, tmp_path):
     shown = pl.read_csv(intent / "metrics.csv")["model"]
     assert set(shown) == {*MODELS, "logistic at 0.5", f"{champion} without PageValues"}
     predictions = pl.read_parquet(intent / "predictions.parquet")
-    assert predictions.columns == ["row", "model", "fold", "label", "prob"] and len(predictions) == 6 * 2_000
+    assert predictions.columns == ["row", "model", "fold", "label", "prob"] and len(predictions) == 6 * 400
     assert record["epochs"][0].keys() >= {"train_loss", "validation_accuracy"}
     assert {path.suffix for path in intent.glob("models/*/*")} == {".json", ".ubj", ".parquet"}
 

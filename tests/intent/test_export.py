@@ -70,7 +70,8 @@ def test_csv_as_people_save_it(program, outcome, drawn, tmp_path, separator, lin
     )
     saved = saved.select(reversed(saved.columns)).rename(lambda name: name.upper().replace("_", " "))
     path = tmp_path / "saved.csv"
-    saved.write_csv(path, include_bom=True, separator=separator, line_terminator=line_end, quote_style="always")
+    quoting = "always" if separator == "," else "necessary"
+    saved.write_csv(path, include_bom=True, separator=separator, line_terminator=line_end, quote_style=quoting)
     path.write_bytes(path.read_bytes() + line_end.encode())
     assert_agrees(program, outcome.models["network"], path)
 
