@@ -1,12 +1,15 @@
 """What all command lines share: common flags, and how errors become exit statuses."""
 
+import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from features.errors import InputError, RunError
+from features.settings import Settings, load_settings
 
 
 def add_input_flags(parser: ArgumentParser) -> None:
@@ -18,6 +21,19 @@ def add_input_flags(parser: ArgumentParser) -> None:
     flag("--max-bad-rows", type=int, metavar="N", help="set aside up to N malformed rows instead of stopping")
     flag("--memory", metavar="SIZE", help="memory for building features, such as 4GB")
     flag("--threads", type=int, metavar="N", help="threads to use (default: all that the machine allows)")
+
+
+def add_scheduler_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster, such as tcp://127.0.0.1:8786")
+
+
+def checked_settings(flags: dict[str, Any]) -> Settings:
+    """Call it before importing Polars or NumPy: they size their thread pools as they load."""
+    settings = load_settings(**flags)
+    if settings.threads:
+        for variable in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+            os.environ[variable] = str(settings.threads)
+    return settings
 
 
 @contextmanager

@@ -10,8 +10,9 @@ import polars.selectors as cs
 FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
-def write_csv(table: pl.DataFrame, path: Path | IO[bytes]) -> None:
+def write_csv(table: pl.DataFrame | pl.LazyFrame, path: Path | IO[bytes]) -> None:
     """Text that would run as a formula gets a leading apostrophe, in the header too."""
-    header = pl.Series(table.columns).str.replace(FORMULA, "'$1")
-    safe = table.with_columns(cs.string().str.replace(FORMULA, "'$1"))
-    safe.rename(dict(zip(table.columns, header, strict=True))).write_csv(path)
+    names = table.collect_schema().names()
+    header = pl.Series(names).str.replace(FORMULA, "'$1")
+    safe = table.lazy().with_columns(cs.string().str.replace(FORMULA, "'$1"))
+    safe.rename(dict(zip(names, header, strict=True))).sink_csv(path)

@@ -1,1 +1,57 @@
-"""Splits, samplers, estimators, calibration, metrics and saved models. No Prefect and no SQL."""
+"""Splits, samplers, estimators, calibration, metrics and saved models. No Prefect and no SQL.
+
+`train`, `score` and `load_champion` are for notebooks. Each imports the model libraries only when called, so that
+commands which need none of them start quickly.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from flows.modeling.model import Model
+    from flows.modeling.training import Training
+
+__all__ = ["load_champion", "score", "train"]
+
+
+def train(table: "pl.DataFrame", config: str | Path | None = None, **settings: Any) -> "Training":
+    """Tries candidates on the labelled rows of a table from `features.build`. Nothing is written.
+
+    `settings` are those of `flows.train`, such as `recipe`, `sampler`, `folds` and `seed`. The result has `metrics`
+    and `predictions` (Polars frames), and `model` for `score`.
+    """
+    from features.catalog import CLASSIC
+    from features.errors import InputError
+    from features.settings import load_settings
+    from features.tables import CONTEXT, FRAME_COLUMNS, labelled
+    from features.workers import Workers
+    from flows.modeling import training
+    from flows.modeling.study import Study
+
+    if missing := [name for name in FRAME_COLUMNS if name not in table.columns]:
+        raise InputError(f"The table has no column {missing[0]}. Pass a table from features.build.")
+    chosen = load_settings(config, **settings)
+    study = Study.of(labelled(table.lazy(), chosen.limit), chosen, Workers(chosen.cache, chosen.threads).threads)
+    candidates, skipped = training.candidates_of(chosen), {}
+    if set(study.features) <= {*CLASSIC, *CONTEXT, "pair_spend"}:
+        reason = 'The table holds the classic features only. Build it with recipe="full".'
+        skipped = {str(candidate): reason for candidate in candidates if candidate.recipe == "full"}
+    return training.train(study, candidates, skipped)
+
+
+def score(model: "Model | Training", table: "pl.DataFrame") -> "pl.DataFrame":
+    """`user_id, merchant_id, cutoff, prob` for every row of a table from `features.build`, in its order."""
+    from features.tables import KEYS
+    from flows.modeling.training import Training
+
+    return table.select(KEYS).with_columns(prob=(model.model if isinstance(model, Training) else model).predict(table))
+
+
+def load_champion(out: str | Path = "data/processed") -> "Model":
+    """The model that `flows.score` would use."""
+    from flows.modeling.champion import read_champion
+    from flows.modeling.model import Model
+
+    return Model.load(read_champion(Path(out)).model_folder)

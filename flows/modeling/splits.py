@@ -42,6 +42,30 @@ def split_by_group(
     return splits
 
 
+def split_by_time(
+    cutoffs: np.ndarray, label_ends: np.ndarray, labels: np.ndarray, groups: np.ndarray, seed: int
+) -> Fold:
+    """Tests on the latest cutoff, and trains on the rows whose labels were all known by then.
+
+    The inner split is made the same way. Where the log is too short for that, it is made by group.
+    """
+
+    def latest_and_known(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        latest = cutoffs[rows].max()
+        return rows[cutoffs[rows] == latest], rows[label_ends[rows] <= latest]
+
+    test, train = latest_and_known(np.arange(len(labels)))
+    if not len(train):
+        raise InputError(
+            "No cutoff's labels end by the latest cutoff, so nothing is left to train on. Use a longer log."
+        )
+    validation, fit = latest_and_known(train)
+    if min(np.bincount(labels[part], minlength=2).min() for part in (fit, validation)) < FEWEST_TEST_POSITIVES:
+        inner = _places(labels[train], groups[train], seed) < HELD_OUT
+        fit, validation = train[~inner], train[inner]
+    return Fold(train, fit, validation, test)
+
+
 def require_both_classes(labels: np.ndarray, folds: list[Fold]) -> None:
     """Refuses folds that would leave a model nothing to learn from or to be judged on."""
     tested = np.concatenate([fold.test for fold in folds])

@@ -29,18 +29,30 @@ class _Batches(xgb.DataIter):
         return batch is not None
 
 
+class _Stopping(xgb.callback.EarlyStopping):
+    """Early stopping that looks for the best round only from `fewest_rounds` on."""
+
+    def __init__(self, patience: int, fewest_rounds: int) -> None:
+        super().__init__(rounds=patience, save_best=True)
+        self.fewest_rounds = fewest_rounds
+
+    def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+        return epoch + 1 >= self.fewest_rounds and super().after_iteration(model, epoch, evals_log)
+
+
 def fit_trees(
     batches: Callable[[], Iterable[Batch]],
     parameters: dict[str, Any],
     rounds: int,
     validation: Batch | None = None,
     patience: int = 50,
+    fewest_rounds: int = 0,
 ) -> xgb.Booster:
     """Logistic trees on `(rows, labels)` batches. With `validation`, only the rounds up to its best are kept."""
     bins = parameters.get("max_bin", 256)
     training = xgb.QuantileDMatrix(_Batches(batches), max_bin=bins)
     watched = [(xgb.QuantileDMatrix(*validation, ref=training, max_bin=bins), "validation")] if validation else []
-    stopping = [xgb.callback.EarlyStopping(rounds=patience, save_best=True)] if validation else []
+    stopping = [_Stopping(patience, fewest_rounds)] if validation else []
     parameters = {"objective": "binary:logistic"} | parameters
     return xgb.train(parameters, training, rounds, evals=watched, callbacks=stopping, verbose_eval=False)
 

@@ -1,0 +1,155 @@
+"""The three kinds of job that turn a cohort and its events into features.
+
+1. `summarise_bucket`: all that one user bucket can tell alone, and its part of each shared summary.
+2. `merge`: a shared summary (a merchant's, a brand's) from all buckets' parts.
+3. `finish`: some buckets' pairs joined to the shared summaries, and the features derived from others.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from features import log
+from features.catalog import Feature, Summary, declaration, with_ingredients
+from features.catalog.diversity import SPANS
+from features.cohorts import Cohort, load_cohort
+from features.gateway import Database, Share, connect, render
+from features.latent import FACTORS, write_factors
+
+CONSTANTS = {
+    **{name: getattr(log, name) for name in ("CLICK", "BUY", "RETURN")},
+    **{name: getattr(declaration, name) for name in ("ACTION_CODES", "WINDOWS", "MONTHS", "MONTH_DAYS")},
+    "SPANS": SPANS,
+    "FACTORS": FACTORS,
+}
+# The tables of a bucket that each late summary reads.
+LATE_INPUTS = {"overlap": "baskets", "other_merchants": "user_merchants", "taste": "user_merchants"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which columns to build for one cohort, and the folder where its jobs leave files for each other."""
+
+    cohort: Cohort
+    columns: tuple[str, ...]
+    values: dict[str, Any]
+    users: Path | None
+    buckets: tuple[tuple[Path, ...], ...]
+    work: Path
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        return with_ingredients(self.columns)
+
+    @cached_property
+    def summaries(self) -> dict[Summary, list[Feature]]:
+        grouped: dict[Summary, list[Feature]] = {}
+        for feature in self.features:
+            if feature.summary:
+                grouped.setdefault(feature.summary, []).append(feature)
+        return grouped
+
+    @property
+    def shared(self) -> list[Summary]:
+        return [summary for summary in self.summaries if summary.subject.is_shared and not summary.is_late]
+
+    @property
+    def late(self) -> list[Summary]:
+        return [summary for summary in self.summaries if summary.is_late]
+
+    @property
+    def late_inputs(self) -> set[str]:
+        return {LATE_INPUTS[summary.source] for summary in self.late if summary.source in LATE_INPUTS}
+
+    def part(self, name: str, bucket: int) -> Path:
+        return self.work / name / f"{bucket}.parquet"
+
+    def parts(self, name: str, buckets: range | None = None) -> list[Path]:
+        return [self.part(name, bucket) for bucket in buckets or range(len(self.buckets))]
+
+    def merged(self, name: str) -> Path:
+        return self.work / f"{name}.parquet"
+
+
+class Tables:
+    """The SELECTs of sql/intermediate. One that another names with `ref` is built once, when first needed."""
+
+    def __init__(self, db: Database, plan: Plan) -> None:
+        self.db, self.plan = db, plan
+        self.built: set[str] = set()
+
+    def select(self, template: str, **shape: Any) -> str:
+        return render(f"intermediate/{template}", ref=self.ref, **CONSTANTS, **shape)
+
+    def ref(self, name: str) -> str:
+        if name not in self.built:
+            self.db.keep(name, self.select(name))
+            self.built.add(name)
+        return name
+
+    def rows(self, summary: Summary) -> str:
+        return self.select(summary.source, **_shape(summary))
+
+    def summary(self, summary: Summary, rows: str) -> str:
+        regroup = summary.subject.is_shared and summary.source == "touches"
+        features = self.plan.summaries[summary]
+        return self.select("summary", rows=rows, regroup=regroup, features=features, **_shape(summary))
+
+
+def summarise_bucket(job: tuple[Plan, int], share: Share) -> int:
+    """Returns the bucket's number of pairs."""
+    plan, bucket = job
+    with connect(share, **plan.values) as db:
+        db.view("events", plan.buckets[bucket])
+        load_cohort(db, plan.cohort, bucket)
+        if plan.users:
+            db.view("users", plan.users)
+        else:
+            db.keep("users", "select user_id, null::integer as age_range, null::integer as gender from cohort")
+        tables = Tables(db, plan)
+        own = [summary for summary in plan.summaries if summary not in plan.shared + plan.late]
+        for summary in own:
+            db.keep(summary.name, tables.summary(summary, tables.rows(summary)))
+        for name in plan.late_inputs:
+            db.write(plan.part(name, bucket), f"from {tables.ref(name)}")
+        for summary in plan.shared:
+            db.write(plan.part(summary.name, bucket), tables.rows(summary))
+        return db.write(plan.part("bucket_features", bucket), tables.select("bucket_features", summaries=own))
+
+
+def merge(job: tuple[Plan, list[Summary]], share: Share) -> None:
+    plan, summaries = job
+    with connect(share, **plan.values) as db:
+        tables = Tables(db, plan)
+        for summary in summaries:
+            if summary.source == "taste":
+                db.view("user_merchants", plan.parts("user_merchants"))
+                write_factors(db, summary.thing, plan.merged(f"factors_{summary.thing}"))
+            else:
+                db.view("all_parts", plan.parts(summary.name))
+                db.write(plan.merged(summary.name), tables.summary(summary, "from all_parts"))
+
+
+def finish(job: tuple[Plan, range, Path], share: Share) -> None:
+    plan, buckets, target = job
+    with connect(share, **plan.values) as db:
+        for name in ("bucket_features", *plan.late_inputs):
+            db.view(name, plan.parts(name, buckets))
+        db.keep("cohort", "select user_id, merchant_id from bucket_features")
+        for path in plan.work.glob("*.parquet"):
+            if not path.name.startswith("."):
+                db.view(path.stem, path)
+        tables = Tables(db, plan)
+        for summary in plan.late:
+            db.keep(summary.name, tables.summary(summary, tables.rows(summary)))
+        summaries = plan.shared + plan.late
+        db.write(
+            target, render("marts/feature_table", summaries=summaries, features=plan.features, columns=plan.columns)
+        )
+
+
+def _shape(summary: Summary) -> dict[str, Any]:
+    only_cohort = "semi join cohort using (user_id, merchant_id)" if summary.subject == declaration.PAIR else ""
+    keys = ", ".join(summary.subject.keys)
+    return {"subject": summary.subject, "thing": summary.thing, "keys": keys, "only_cohort": only_cohort}

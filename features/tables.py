@@ -1,0 +1,105 @@
+"""The feature table of a recipe: built by the workers, cached, and read or exported."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from features.aggregation import Plan, finish, merge, summarise_bucket
+from features.catalog import ACTION_CODES, CLASSIC, full_recipe
+from features.catalog.encoded import CATEGORY_MIX
+from features.cohorts import Cohort
+from features.gateway import code_version
+from features.log import Log
+from features.settings import Recipe, Settings
+from features.storage import cached, digest
+from features.workers import Workers
+
+KEYS = ("user_id", "merchant_id", "cutoff")
+# What every table carries beside its features: the click-farming limits, the simple rules and the campaign read them.
+TOTALS = tuple(f"{subject}_{action}" for subject in ("user", "merchant") for action in ACTION_CODES)
+CONTEXT = (*TOTALS, "user_limits_passed", "merchant_limits_passed", "pair_recency_days", "pair_buy_days")
+# What training reads of every table, beside its features.
+FRAME_COLUMNS = (*KEYS, "label", "label_until", "position", "is_outlier", "has_blank_profile")
+PAIRS_PER_PART = 100_000
+
+
+@dataclass(frozen=True)
+class FeatureTable:
+    """Parquet files with one row for each pair and cutoff. `features` names the columns that a model may use."""
+
+    folder: Path
+    cohorts: tuple[Cohort, ...]
+    features: tuple[str, ...]
+
+    @property
+    def parts(self) -> list[Path]:
+        return sorted(self.folder.glob("*.parquet"))
+
+    def scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.parts, glob=False, hive_partitioning=False)
+
+
+def build_table(
+    settings: Settings, log: Log, cohorts: Sequence[Cohort], recipe: Recipe, workers: Workers
+) -> FeatureTable:
+    """The full recipe's table holds the classic columns too."""
+    features = tuple(full_recipe(log.has)) if recipe == "full" else CLASSIC
+    spend = ["pair_spend"] if "amount" in log.has else []
+    mix = [CATEGORY_MIX.name] if "merchant_category_buyers" in features else []
+    columns = tuple(dict.fromkeys([*CLASSIC, *CONTEXT, *spend, *mix, *features]))
+    values: dict[str, Any] = {f"weight_{action}": weight for action, weight in settings.weights}
+    for subject in ("user", "merchant"):
+        values |= {f"{subject}_limit_{action}": limit for action, limit in settings.limits(subject).items()}
+
+    def build(folder: Path) -> dict[str, Any]:
+        plans = [
+            Plan(cohort, columns, values | cohort.values, log.users, log.buckets, folder / "work" / str(cohort.cutoff))
+            for cohort in cohorts
+        ]
+        _run(plans, folder, workers)
+        shutil.rmtree(folder / "work")
+        return {}
+
+    folder = settings.cache / "features" / digest(code_version(), log.fingerprint, cohorts, columns, values)
+    cached(folder, build)
+    return FeatureTable(folder, tuple(cohorts), features)
+
+
+def within_limit(rows: pl.LazyFrame, limit: int | None) -> pl.LazyFrame:
+    """Leaves out the labelled pairs after the first `limit` of each cutoff."""
+    if not limit:
+        return rows
+    ordered = rows.filter(pl.col("label").is_not_null()).select(*KEYS, "position").sort("position", *KEYS)
+    return rows.join(
+        ordered.filter(pl.int_range(pl.len()).over("cutoff") >= limit), on=KEYS, how="anti", maintain_order="left"
+    )
+
+
+def labelled(rows: pl.LazyFrame, limit: int | None) -> pl.DataFrame:
+    return within_limit(rows.filter(pl.col("label").is_not_null()), limit).collect()
+
+
+def _run(plans: list[Plan], folder: Path, workers: Workers) -> None:
+    buckets = len(plans[0].buckets)
+    jobs = [(plan, bucket) for plan in plans for bucket in range(buckets)]
+    pairs = workers.map("Summarising users", summarise_bucket, jobs)
+
+    merges = []
+    for plan in plans:
+        summaries = plan.shared + [summary for summary in plan.late if summary.source == "taste"]
+        # A small log's merges take less time than opening a database for each.
+        merges += [(plan, summaries[start::buckets]) for start in range(min(buckets, len(summaries)))]
+    workers.map("Summarising merchants", merge, merges)
+
+    parts = []
+    for number, plan in enumerate(plans):
+        largest = max(pairs[number * buckets : (number + 1) * buckets])
+        together = max(1, min(PAIRS_PER_PART // max(largest, 1), 16))
+        for start in range(0, buckets, together):
+            target = folder / f"{plan.cohort.cutoff}-{start:03}.parquet"
+            parts.append((plan, range(buckets)[start : start + together], target))
+    workers.map("Joining features", finish, parts)

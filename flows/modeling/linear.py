@@ -1,0 +1,69 @@
+"""Ridge logistic regression on standardised features, with one more coefficient for each merchant, category and so on.
+
+Trees cannot tell thousands of merchants apart; a shrunken coefficient for each can.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from features.catalog.encoded import CATEGORY_MIX
+
+# The prior spread of a coefficient, in log-odds.
+FEATURE_SPREAD = 0.032
+GROUP_SPREADS = {"merchant_id": 0.25, "category_id": 0.25, "brand_id": 0.12, "item_id": 0.12, CATEGORY_MIX.name: 0.32}
+FARTHEST = 4.0
+
+
+@dataclass(frozen=True)
+class Linear:
+    weights: np.ndarray
+    effects: np.ndarray
+    intercept: float
+
+    @classmethod
+    def fit(cls, matrix: np.ndarray, members: sparse.csr_array, keys: list[str], labels: np.ndarray) -> "Linear":
+        """`keys` names the kind of each group, which is a column of `members`."""
+        dense, groups, rate = bounded(matrix), members.sqrt(), labels.mean()
+        spreads = np.array([GROUP_SPREADS[key] for key in keys])
+        precision = np.r_[np.full(dense.shape[1], FEATURE_SPREAD**-2), spreads**-2, 0]
+        # The search runs where the cost is nearly round, and so needs tens of steps instead of hundreds.
+        curvature = rate * (1 - rate)
+        values, vectors = np.linalg.eigh(curvature * (dense.T @ dense).astype(np.float64))
+        rotation = vectors / np.sqrt(np.maximum(values, 0) + FEATURE_SPREAD**-2)
+        stretch = (curvature * np.r_[members.sum(axis=0), len(labels)] + precision[len(values) :]) ** -0.5
+
+        def coefficients(point: np.ndarray) -> np.ndarray:
+            return np.r_[rotation @ point[: len(values)], stretch * point[len(values) :]]
+
+        def model(flat: np.ndarray) -> "Linear":
+            return cls(flat[: len(values)], flat[len(values) : -1], float(flat[-1] + logit(rate)))
+
+        def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
+            flat = coefficients(point)
+            margins = model(flat)._margins(dense, groups)
+            errors = expit(margins) - labels
+            slope = np.r_[errors.astype(np.float32) @ dense, errors @ groups, errors.sum()] + precision * flat
+            loss = np.sum(np.logaddexp(0, margins) - labels * margins) + precision @ flat**2 / 2
+            return loss, np.r_[slope[: len(values)] @ rotation, stretch * slope[len(values) :]]
+
+        options = {"maxiter": 60, "gtol": 0.01, "ftol": 0}
+        return model(
+            coefficients(minimize(cost, np.zeros(len(precision)), jac=True, method="L-BFGS-B", options=options).x)
+        )
+
+    def margins(self, matrix: np.ndarray, members: sparse.csr_array) -> np.ndarray:
+        return self._margins(bounded(matrix), members.sqrt())
+
+    def _margins(self, dense: np.ndarray, groups: sparse.csr_array) -> np.ndarray:
+        return dense @ self.weights.astype(np.float32) + groups @ self.effects + self.intercept
+
+
+def bounded(matrix: np.ndarray) -> np.ndarray:
+    """A blank counts as average, and no single wild value decides a score."""
+    clipped = np.clip(matrix, -FARTHEST, FARTHEST)
+    clipped[np.isnan(clipped)] = 0
+    return clipped

@@ -1,0 +1,72 @@
+"""A fitted candidate that gives probabilities, and its stored form."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from features.errors import InputError
+from features.settings import Recipe, Sampler
+from flows.modeling.calibration import Calibration
+from flows.modeling.classic import Classic
+from flows.modeling.fitting import Ranker
+from flows.modeling.full import Full
+from flows.modeling.rows import Rows
+from flows.modeling.saved import read_document, write_document
+from flows.modeling.trees import load_trees, save_trees
+
+RANKERS: dict[Recipe, type[Classic] | type[Full]] = {"classic": Classic, "full": Full}
+RETRAIN = "python -m flows.train --promote"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    recipe: Recipe
+    sampler: Sampler
+
+    def __str__(self) -> str:
+        return f"{self.recipe}/{self.sampler}"
+
+
+@dataclass(frozen=True)
+class Model:
+    candidate: Candidate
+    ranker: Ranker
+    calibration: Calibration
+    threshold: float
+    # The features that move its margins most, each with its mean absolute contribution.
+    leading: dict[str, float]
+
+    def predict(self, table: pl.DataFrame) -> np.ndarray:
+        if missing := [name for name in self.ranker.features if name not in table.columns]:
+            raise InputError(
+                f"The model reads {len(missing)} features that this input does not give, such as {missing[0]}. "
+                f"Use the input and settings that it was trained with, or run `{RETRAIN}`."
+            )
+        return self.calibration(self.ranker.margins(Rows.of(table))) if len(table) else np.empty(0)
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        save_trees(self.ranker.trees, folder)
+        document = asdict(self.candidate) | {
+            "calibration": asdict(self.calibration),
+            "threshold": self.threshold,
+            "leading": self.leading,
+            "ranker": self.ranker.save(folder),
+        }
+        write_document(folder / "model.json", document)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Model":
+        saved = read_document(folder / "model.json", RETRAIN)
+        try:
+            return cls(
+                Candidate(saved["recipe"], saved["sampler"]),
+                RANKERS[saved["recipe"]].load(folder, saved["ranker"], load_trees(folder, RETRAIN)),
+                Calibration(**saved["calibration"]),
+                saved["threshold"],
+                saved["leading"],
+            )
+        except (KeyError, FileNotFoundError, pl.exceptions.PolarsError):
+            raise InputError(f"The model in {folder} is damaged. Restore it, or run `{RETRAIN}`.") from None

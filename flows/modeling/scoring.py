@@ -1,0 +1,62 @@
+"""Scores a feature table file by file, so that memory stays bounded and a cluster can share the work."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from features.gateway import Share
+from features.tables import FeatureTable
+from features.workers import Workers
+from flows.modeling.campaign import reasons
+from flows.modeling.model import Model
+
+PAIR = ("user_id", "merchant_id")
+
+
+@dataclass(frozen=True)
+class Part:
+    model: Path
+    features: Path
+    pairs: pl.DataFrame | None = None
+
+    def open(self, share: Share) -> tuple[Model, pl.DataFrame]:
+        model = Model.load(self.model)
+        model.ranker.trees.set_param("nthread", share.threads)
+        table = pl.scan_parquet(self.features, glob=False, hive_partitioning=False)
+        wanted = table.filter("is_scored") if self.pairs is None else table.join(self.pairs.lazy(), on=PAIR, how="semi")
+        return model, wanted.collect()
+
+
+def score_table(model: Path, table: FeatureTable, workers: Workers) -> pl.DataFrame:
+    """Each pair to score once, with its `prob`, its context for the campaign, and the `part` that holds it."""
+    scored = workers.map("Scoring", _score, [Part(model, path) for path in table.parts])
+    return pl.concat([frame.with_columns(part=number) for number, frame in enumerate(scored)])
+
+
+def add_reasons(
+    listed: pl.DataFrame, model: Path, table: FeatureTable, direction: int, workers: Workers
+) -> pl.DataFrame:
+    jobs = [
+        (Part(model, path, listed.filter(part=number).select(PAIR)), direction)
+        for number, path in enumerate(table.parts)
+    ]
+    return listed.join(pl.concat(workers.map("Explaining", _explain, jobs)), on=PAIR, maintain_order="left")
+
+
+def _score(part: Part, share: Share) -> pl.DataFrame:
+    model, table = part.open(share)
+    return table.select(
+        *PAIR,
+        prob=model.predict(table),
+        last_purchase=pl.col("cutoff") - pl.duration(days="pair_recency_days"),
+        purchase_days="pair_buy_days",
+        purchases="buys",
+        spend=pl.col("pair_spend") if "pair_spend" in table.columns else pl.lit(None, pl.Float64),
+    )
+
+
+def _explain(job: tuple[Part, int], share: Share) -> pl.DataFrame:
+    part, direction = job
+    model, table = part.open(share)
+    return table.select(PAIR).hstack(reasons(model, table, direction))

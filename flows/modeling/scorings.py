@@ -1,0 +1,52 @@
+"""The finished scorings of an output folder, and which of them is live."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from features.storage import point
+from flows.modeling.saved import read_document
+
+PUBLISHED = ("scores.csv", "scores.parquet", "campaign.csv", "campaign.parquet")
+
+
+@dataclass(frozen=True)
+class Scoring:
+    folder: Path
+    # The content of scoring.json.
+    record: dict[str, Any]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Scoring":
+        return cls(folder, read_document(folder / "scoring.json", "python -m flows.score"))
+
+    @property
+    def as_of(self) -> date:
+        return date.fromisoformat(self.record["as_of"])
+
+    @property
+    def is_replay(self) -> bool:
+        return self.record["is_replay"]
+
+    def table(self, name: str) -> pl.DataFrame:
+        return pl.read_parquet(self.folder / f"{name}.parquet", glob=False)
+
+
+def list_scorings(out: Path) -> list[Scoring]:
+    """Oldest first, without replays."""
+    scorings = (Scoring.read(path.parent) for path in sorted(out.glob("scorings/[0-9]*/scoring.json")))
+    return [scoring for scoring in scorings if not scoring.is_replay]
+
+
+def live_scoring(out: Path) -> Scoring | None:
+    return Scoring.read((out / "current").resolve()) if (out / "current" / "scoring.json").exists() else None
+
+
+def publish(out: Path, scoring: Scoring) -> None:
+    """Every name leads through the link `current`, so one switch changes them all."""
+    for name in PUBLISHED:
+        point(out / name, out / "current" / name)
+    point(out / "current", scoring.folder)

@@ -1,0 +1,113 @@
+"""Tries the candidates, chooses one and refits it on all labelled rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from features.errors import InputError
+from features.settings import RECIPES, SAMPLERS, Settings
+from flows.modeling.calibration import Calibration
+from flows.modeling.metrics import clearly_better
+from flows.modeling.model import RANKERS, Candidate, Model
+from flows.modeling.study import Study
+from flows.modeling.trials import Trial, try_candidate, try_rules
+
+FAVOURITE = Candidate("full", "none")
+# Stricter than 95%, since six rivals each get a chance to be lucky.
+CLEAR_MARGIN = 2.5
+EXPLAINED_ROWS = 5_000
+# `step(title, function, *arguments)` calls the function. A flow makes each call a task.
+Step = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Training:
+    """`metrics` and `predictions` are the tables of a run; `model` is the chosen candidate, ready to score."""
+
+    study: Study
+    trials: list[Trial]
+    rules: list[Trial]
+    # The reason, by candidate.
+    skipped: dict[str, str]
+    chosen: Trial
+    model: Model
+
+    @property
+    def metrics(self) -> pl.DataFrame:
+        return pl.concat([trial.metrics for trial in self.trials + self.rules])
+
+    @property
+    def predictions(self) -> pl.DataFrame:
+        return pl.concat([trial.predictions for trial in self.trials + self.rules])
+
+
+def train(
+    study: Study,
+    candidates: list[Candidate],
+    skipped: dict[str, str] | None = None,
+    step: Step = lambda title, work, *arguments: work(*arguments),
+) -> Training:
+    """A candidate that the data cannot support is skipped, unless it was asked for by name or none is left."""
+    trials, skipped = {}, dict(skipped or {})
+    for candidate in candidates:
+        if str(candidate) not in skipped:
+            outcome = step(f"Fit {candidate}", _attempt, study, candidate)
+            if isinstance(outcome, Trial):
+                trials[candidate] = outcome
+            else:
+                skipped[str(candidate)] = outcome
+    if not trials:
+        raise InputError(skipped[str(candidates[-1])])
+    chosen = _choose(study, trials)
+    model = step(f"Refit {chosen} on all labelled rows", _refit, study, chosen, trials[chosen])
+    rules = try_rules(study) if study.is_backtest else []
+    return Training(study, list(trials.values()), rules, skipped, trials[chosen], model)
+
+
+def candidates_of(settings: Settings) -> list[Candidate]:
+    """--sampler alone means the classic recipe. Without it, classic tries every sampler and full tries none."""
+    recipes = settings.recipe or (("classic",) if settings.sampler else RECIPES)
+    return [
+        Candidate(recipe, sampler)
+        for recipe in dict.fromkeys(recipes)
+        for sampler in dict.fromkeys(settings.sampler or (SAMPLERS if recipe == "classic" else ("none",)))
+    ]
+
+
+def _attempt(study: Study, candidate: Candidate) -> Trial | str:
+    try:
+        return try_candidate(study, candidate)
+    except InputError as error:
+        if study.settings.sampler:
+            raise
+        return str(error)
+
+
+def _choose(study: Study, trials: dict[Candidate, Trial]) -> Candidate:
+    """By the first fold's validation rows: those of other folds overlap them, and test rows must choose nothing."""
+    labels = study.rows.labels[study.folds[0].validation]
+    margins = {candidate: trial.verdicts[0].validation for candidate, trial in trials.items()}
+    best = FAVOURITE if FAVOURITE in trials else next(iter(trials))
+    for rival in trials:
+        if clearly_better(labels, margins[rival], margins[best], CLEAR_MARGIN):
+            best = rival
+    return best
+
+
+def _refit(study: Study, candidate: Candidate, trial: Trial) -> Model:
+    """With the mean of what the folds' validation rows chose."""
+    rounds = round(np.mean([order.rounds for order in trial.orders]))
+    linear_share = float(np.mean([order.linear_share for order in trial.orders]))
+    order = replace(trial.orders[0], rounds=rounds, linear_share=linear_share)
+    rows = study.fittable(candidate.recipe, np.arange(len(study.rows)))
+    ranker = RANKERS[candidate.recipe].fit(rows, order).ranker
+
+    chosen = [(one.calibration.slope, one.calibration.intercept, one.threshold) for one in trial.verdicts]
+    slope, intercept, threshold = np.mean(chosen, axis=0).tolist()
+    _, contributions = ranker.explain(rows[rows.spread(EXPLAINED_ROWS)])
+    sizes = zip(ranker.explained, np.abs(contributions).mean(axis=0).tolist(), strict=True)
+    leading = dict(sorted(sizes, key=lambda size: -size[1]))
+    return Model(candidate, ranker, Calibration(slope, intercept), threshold, leading)

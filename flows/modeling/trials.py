@@ -1,0 +1,127 @@
+"""One candidate, or one simple rule, fitted and judged on a study's folds."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from features.tables import KEYS
+from flows.modeling.calibration import Calibration, calibrate
+from flows.modeling.classic import Classic
+from flows.modeling.fitting import Order
+from flows.modeling.metrics import best_threshold, measure
+from flows.modeling.model import RANKERS, Candidate
+from flows.modeling.splits import Fold
+from flows.modeling.study import Study
+
+METRICS = (
+    *("rows", "positives", "precision", "recall", "f1", "f2", "auc", "auc_low", "auc_high"),
+    *("average_precision", "brier", "lift_top10", "threshold"),
+)
+# What a shop would do without a model, as a margin.
+RULES = {"recency": -pl.col("pair_recency_days").log1p(), "frequency": pl.col("pair_buy_days").log()}
+# From this many rows on, adding the validation rows gains less than a second fit is worth.
+REFIT_BELOW = 100_000
+# Unsampled, the full recipe's log-odds are nearly calibrated already. Those of the others can be far off.
+DOUBT = {Candidate("full", "none"): 0.15}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One fold's margins, and what its validation rows chose."""
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+    calibration: Calibration
+    threshold: float
+
+
+@dataclass(frozen=True)
+class Trial:
+    recipe: str
+    sampler: str
+    verdicts: list[Verdict]
+    # Train and test rows of the metric table.
+    metrics: pl.DataFrame
+    predictions: pl.DataFrame
+    # Empty for a rule.
+    orders: list[Order] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return f"{self.recipe}/{self.sampler}"
+
+    @property
+    def held_out(self) -> dict[str, Any]:
+        return self.metrics.row(-1, named=True)
+
+
+def try_candidate(study: Study, candidate: Candidate) -> Trial:
+    ranker, verdicts, fits = RANKERS[candidate.recipe], [], []
+    order = Order(candidate.sampler, study.settings.seed, study.threads, study.features)
+    for fold in study.folds:
+        fit = ranker.fit(study.fittable(candidate.recipe, fold.fit), order, study.rows[fold.validation])
+        validation = fit.ranker.margins(study.rows[fold.validation])
+        # In a backtest the validation rows are the most recent, which the model can least do without.
+        if len(fold.fit) < REFIT_BELOW or study.is_backtest:
+            fit = ranker.fit(study.fittable(candidate.recipe, fold.train), fit.order)
+        train, test = (fit.ranker.margins(study.rows[part]) for part in (fold.train, fold.test))
+        verdicts.append(_verdict(study, fold, train, validation, test, DOUBT.get(candidate, 2.0)))
+        fits.append(fit)
+
+    first = fits[0]
+    facts: dict[str, Any] = {
+        "left_out_of_fitting": {why: int(rows.sum()) for why, rows in study.left_out(candidate.recipe).items()},
+        "classes_before": np.bincount(first.labels).tolist(),
+        "classes_after": np.bincount(first.sampled_labels).tolist(),
+    }
+    if isinstance(first.ranker, Classic):
+        facts["variance_explained"] = first.ranker.projection.variance_explained.tolist()
+    trial = _trial(study, candidate.recipe, candidate.sampler, verdicts)
+    return replace(trial, orders=[fit.order for fit in fits], facts=facts)
+
+
+def try_rules(study: Study) -> list[Trial]:
+    trials = []
+    for name, rule in RULES.items():
+        margins = study.rows.frame(rule.meta.root_names()).select(rule).to_series().to_numpy()
+        verdicts = [
+            _verdict(study, fold, margins[fold.train], margins[fold.validation], margins[fold.test], doubt=2.0)
+            for fold in study.folds
+        ]
+        trials.append(_trial(study, name, "none", verdicts))
+    return trials
+
+
+def _verdict(
+    study: Study, fold: Fold, train: np.ndarray, validation: np.ndarray, test: np.ndarray, doubt: float
+) -> Verdict:
+    labels = study.rows.labels[fold.validation]
+    calibration = calibrate(labels, validation, doubt)
+    return Verdict(train, validation, test, calibration, best_threshold(labels, calibration(validation)))
+
+
+def _trial(study: Study, recipe: str, sampler: str, verdicts: list[Verdict]) -> Trial:
+    """Test figures are of all folds' held-out rows pooled. Train figures are the folds' mean, since their rows overlap."""
+    names = {"recipe": pl.lit(recipe), "sampler": pl.lit(sampler)}
+    trained, tested = [], []
+    for number, (fold, verdict) in enumerate(zip(study.folds, verdicts, strict=True)):
+        prob = verdict.calibration(verdict.train)
+        trained.append(measure(study.rows.labels[fold.train], prob, prob >= verdict.threshold))
+        held_out = study.rows[fold.test].frame([*KEYS, "label"])
+        held_out = held_out.with_columns(**names, fold=number, prob=verdict.calibration(verdict.test))
+        tested.append(held_out.with_columns(decision=pl.col("prob") >= verdict.threshold))
+
+    pooled = pl.concat(tested)
+    test = measure(*(pooled[name].to_numpy() for name in ("label", "prob", "decision")))
+    metrics = pl.concat([pl.DataFrame(trained).mean(), pl.DataFrame([test])], how="vertical_relaxed").with_columns(
+        pl.col("rows", "positives").round().cast(pl.Int64),
+        **names,
+        split=pl.Series(["train", "test"]),
+        threshold=np.mean([verdict.threshold for verdict in verdicts]),
+    )
+    predictions = pooled.select(*KEYS, *names, "fold", "label", "prob")
+    return Trial(recipe, sampler, verdicts, metrics.select(*names, "split", *METRICS), predictions)

@@ -1,0 +1,108 @@
+"""A training run in words and tables, for the terminal, metrics.md, Prefect and the report."""
+
+from typing import Any
+
+import polars as pl
+
+from flows.modeling.metrics import captured, clearly_better
+from flows.modeling.study import MOST_BLANK_PROFILES
+from flows.modeling.training import Training
+from flows.reporting.notices import DEMO_NOTICE
+from flows.reporting.tables import markdown
+
+RULE_WORDS = {"recency": "most recent first", "frequency": "most frequent first"}
+
+
+def findings(training: Training) -> list[str]:
+    """The answer in plain sentences."""
+    chosen = training.chosen
+    figures = chosen.held_out
+    labels, prob = (chosen.predictions[name].to_numpy() for name in ("label", "prob"))
+    sentences = [
+        f"Chosen: {chosen.name}. Its held-out AUC is {figures['auc']:.3f} "
+        f"(95% interval {figures['auc_low']:.3f} to {figures['auc_high']:.3f}).",
+        f"The top 10% of the list holds {captured(labels, prob, 0.1):.0%} of the repeat buyers.",
+    ]
+    if chance := [trial.name for trial in training.trials if trial.held_out["auc_low"] <= 0.5]:
+        sentences.append(f"No better than chance: {', '.join(chance)}.")
+    for rule in training.rules:
+        theirs, words = rule.predictions["prob"].to_numpy(), f'the rule "{RULE_WORDS[rule.recipe]}"'
+        if rule.held_out["auc"] >= figures["auc"]:
+            verdict = "clearly beats" if clearly_better(labels, theirs, prob) else "beats, within the noise,"
+            sentence = f"The simple rule wins: {words} {verdict} the model"
+        else:
+            sure = "clearly beats" if clearly_better(labels, prob, theirs) else "beats, within the noise,"
+            sentence = f"The model {sure} {words}"
+        sentences.append(f"{sentence} (the rule's AUC is {rule.held_out['auc']:.3f}).")
+    return sentences
+
+
+def method(training: Training) -> list[str]:
+    """How the rows were split, and what was left out."""
+    study, table = training.study, training.study.rows.table
+    if study.is_backtest:
+        train, test = (study.rows[part].column("cutoff") for part in (study.folds[0].train, study.folds[0].test))
+        sentences = [
+            f"Backtest: trained on {len(train):,} rows at {train.n_unique()} cutoffs up to {train.max()!s}, "
+            f"tested on {len(test):,} pairs at {test[0]}."
+        ]
+    elif len(study.folds) > 1:
+        sentences = [f"{len(table):,} labelled pairs, cross-validated in {len(study.folds)} folds by user."]
+    else:
+        sentences = [f"{len(table):,} labelled pairs; a fifth of the users is held out."]
+
+    for recipe, facts in {trial.recipe: trial.facts for trial in training.trials}.items():
+        if left_out := [f"{count:,} for {why}" for why, count in facts["left_out_of_fitting"].items() if count]:
+            sentences.append(f"Pairs left out of fitting {recipe}, but still evaluated: {', '.join(left_out)}.")
+        if "variance_explained" in facts:
+            if (blank := table["has_blank_profile"].sum() / len(table)) > MOST_BLANK_PROFILES:
+                sentences.append(f"{blank:.0%} of pairs have a blank age or gender, so they are kept as unknown.")
+            sentences.append(f"Four components explain {sum(facts['variance_explained'][:4]):.1%} of the variance.")
+
+    by_reason: dict[str, list[str]] = {}
+    for candidate, reason in training.skipped.items():
+        by_reason.setdefault(reason, []).append(candidate)
+    return sentences + [f"Skipped {', '.join(names)}. {reason}" for reason, names in by_reason.items()]
+
+
+def class_counts(training: Training) -> pl.DataFrame:
+    """Of the rows that the first fold's model was fitted on."""
+    return pl.DataFrame(
+        {"recipe": trial.recipe, "sampler": trial.sampler}
+        | {
+            f"{kind}_{when}": count
+            for when in ("before", "after")
+            for kind, count in zip(("negatives", "positives"), trial.facts[f"classes_{when}"], strict=True)
+        }
+        for trial in training.trials
+    )
+
+
+def inputs(record: dict[str, Any]) -> list[str]:
+    """What was read, from run.json: every row that did not become an event as it stood, and the cohort's size."""
+    totals: dict[str, int] = {}
+    for source in record["inputs"]:
+        for reason, count in source["counts"].items():
+            if source["role"] == "events" and count and not source["duplicate_of"]:
+                totals[reason] = totals.get(reason, 0) + count
+    counts = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in totals.items())
+    sentences = [f"Log rows: {counts}."]
+    if latest := next((cohort for cohort in record["cohorts"] if "customers" in cohort), None):
+        sentences.append(
+            f"The cohort at {latest['cutoff']} has {latest['customers']:,} customers, and leaves out "
+            f"{latest['customers_left_out']:,} others who had bought by then."
+        )
+    return sentences
+
+
+def summary(training: Training, record: dict[str, Any]) -> str:
+    """Markdown that also reads well as plain text."""
+    blocks = [DEMO_NOTICE] if record["is_demo"] else []
+    blocks += [_bullets(inputs(record) + method(training)), "## Class counts", markdown(class_counts(training))]
+    for split in ("train", "test"):
+        blocks += [f"## {split.title()}", markdown(training.metrics.filter(split=split))]
+    return "\n\n".join([*blocks, _bullets(findings(training))]) + "\n"
+
+
+def _bullets(sentences: list[str]) -> str:
+    return "\n".join(f"- {sentence}" for sentence in sentences)

@@ -1,0 +1,1 @@
+"""The champion's scores, and the campaign list."""

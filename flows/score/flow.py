@@ -1,0 +1,32 @@
+"""The Prefect flow behind `python -m flows.score` and the deployment score/repeat-buyers."""
+
+from datetime import date
+from pathlib import Path
+
+from prefect import flow
+
+from features.settings import load_settings
+from flows.modeling.champion import read_champion
+from flows.runtime.workspace import workspace
+from flows.score.checks import ready
+from flows.score.run import save_scoring, score_run
+
+
+@flow(name="score")
+def score(
+    data: Path | None = None,
+    config: Path | None = None,
+    out: Path | None = None,
+    pairs: Path | None = None,
+    as_of: date | None = None,
+    max_bad_rows: int | None = None,
+    memory: str | None = None,
+    threads: int | None = None,
+    scheduler: str | None = None,
+) -> str:
+    """Scores pairs with the champion and writes the campaign list. Returns the scoring's folder."""
+    settings = ready(load_settings(**locals()))
+    with workspace(settings) as space:
+        champion = read_champion(settings.out)
+        scoring = save_scoring(space, score_run(space, space.stage(), champion))
+        return str(scoring.folder)

@@ -1,0 +1,127 @@
+"""One scoring, from the staged log to its finished folder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from features.cohorts import scoring_cohort, today
+from features.log import Log
+from features.spreadsheet import write_csv
+from features.staging import read_contacts, read_user_list
+from features.storage import new_id, whole
+from features.tables import FeatureTable, build_table
+from flows.modeling.campaign import REASONS, choose
+from flows.modeling.champion import Run
+from flows.modeling.saved import write_document
+from flows.modeling.scoring import PAIR, add_reasons, score_table
+from flows.modeling.scorings import Scoring, list_scorings, live_scoring, publish
+from flows.reporting.notices import DEMO_NOTICE
+from flows.runtime.steps import attach, say
+from flows.runtime.workspace import Workspace
+from flows.score.checks import refuse_hindsight
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A scoring that is not yet written."""
+
+    table: FeatureTable
+    scores: pl.DataFrame
+    campaign: pl.DataFrame
+    record: dict[str, Any]
+
+
+def score_run(space: Workspace, log: Log, champion: Run) -> Scored:
+    settings, workers, steps = space.settings, space.workers, space.steps
+    as_of = today(settings, log)
+    refuse_hindsight(champion, as_of)
+    cohort = steps("Choose the cohort", scoring_cohort, settings, log, workers)
+    table = steps("Build features", build_table, settings, log, [cohort], champion.recipe, workers)
+    scored = steps("Score", score_table, champion.model_folder, table, workers)
+    scores = scored.select(*PAIR, "prob")
+    if log.to_score:
+        asked = pl.read_parquet(log.to_score, glob=False).sort("position").select(PAIR)
+        scores = asked.join(scores, on=PAIR, how="left", maintain_order="left")
+    else:
+        scores = scores.sort(PAIR)
+    campaign = steps("Draw up the campaign", _campaign, space, champion, table, scored, as_of)
+
+    live = live_scoring(settings.out)
+    record = {
+        "as_of": as_of,
+        "cutoff": cohort.cutoff,
+        # Labels from a file cannot be checked against the log later.
+        "horizon_days": settings.target.horizon_days if settings.events else None,
+        "is_replay": bool(settings.as_of) and as_of < max(log.last_day, live.as_of if live else date.min),
+        "is_demo": log.is_demo,
+        "run": champion.id,
+        "candidate": champion.candidate,
+        "cohort": cohort.size,
+        "settings": settings.model_dump(mode="json"),
+        "inputs": log.describe(),
+    }
+    return Scored(table, scores, campaign, record)
+
+
+def save_scoring(space: Workspace, scored: Scored, add_files: Callable[[Path], None] | None = None) -> Scoring:
+    """Writes the folder and, unless it is a replay, makes it the live one."""
+    out, record = space.settings.out, scored.record
+    folder = out / "scorings" / new_id()
+    with whole(folder) as spare:
+        space.steps("Write the lists", _write, spare, scored)
+        if add_files:
+            add_files(spare)
+        write_document(spare / "scoring.json", record | {"seconds": space.steps.seconds})
+    scoring = Scoring.read(folder)
+    if not scoring.is_replay:
+        publish(out, scoring)
+
+    where, control = folder if scoring.is_replay else out, (scored.campaign["group"] == "control").sum()
+    lines = [
+        f"Scored {len(scored.scores):,} pairs as of {scoring.as_of}: {where / 'scores.csv'}",
+        f"Listed {len(scored.campaign):,} of them, {control:,} as a control group: {where / 'campaign.csv'}",
+        f"The champion, which scores, is {record['candidate']} from run {record['run']}.",
+    ]
+    if record["cohort"]:
+        lines.insert(0, f"The cohort leaves out {record['cohort']['customers_left_out']:,} customers who have bought.")
+    if scoring.is_replay:
+        lines.append("This replays an earlier day, so the live list is unchanged.")
+    if record["is_demo"]:
+        lines.append(DEMO_NOTICE)
+    say("\n".join(lines))
+    attach("scoring", "\n\n".join(lines))
+    return scoring
+
+
+def _campaign(space: Workspace, champion: Run, table: FeatureTable, scored: pl.DataFrame, as_of: date) -> pl.DataFrame:
+    settings, campaign = space.settings, space.settings.campaign
+    barred = [scored["user_id"].clear()]
+    if campaign.do_not_contact:
+        barred.append(read_user_list(settings, campaign.do_not_contact))
+    if campaign.skip_listed_days:
+        since = as_of - timedelta(campaign.skip_listed_days)
+        lately = [scoring for scoring in list_scorings(settings.out) if since <= scoring.as_of < as_of]
+        barred += [scoring.table("campaign")["user_id"] for scoring in lately]
+
+    listed = choose(scored, campaign, as_of, pl.concat(barred))
+    direction = 1 if campaign.audience == "likely" else -1
+    listed = add_reasons(listed, champion.model_folder, table, direction, space.workers)
+    spend = pl.col("spend").cast(pl.Float64).round(2)
+    listed = listed.select(
+        *PAIR, "prob", "rank", "group", *REASONS, pl.lit(as_of).alias("as_of"), "last_purchase", "purchase_days", spend
+    )
+    if not campaign.columns:
+        return listed
+    contacts = read_contacts(settings, space.workers, listed["user_id"].unique())
+    return listed.join(contacts, on="user_id", how="left", suffix="_profile", maintain_order="left")
+
+
+def _write(folder: Path, scored: Scored) -> None:
+    folder.mkdir()
+    for name, table in (("scores", scored.scores), ("campaign", scored.campaign)):
+        write_csv(table, folder / f"{name}.csv")
+        table.write_parquet(folder / f"{name}.parquet")

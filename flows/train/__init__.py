@@ -1,0 +1,1 @@
+"""Features, candidates, metric tables and the champion."""

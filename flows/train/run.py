@@ -1,0 +1,91 @@
+"""One training run, from the staged log to its finished folder."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import xgboost
+
+from features.cohorts import today, training_cohorts
+from features.log import Log
+from features.settings import Settings
+from features.spreadsheet import write_csv
+from features.storage import new_id, whole
+from features.tables import FeatureTable, build_table, labelled
+from flows.modeling.champion import Run, model_folder
+from flows.modeling.model import Candidate
+from flows.modeling.saved import write_document
+from flows.modeling.study import Study
+from flows.modeling.training import Training, candidates_of, train
+from flows.reporting.summary import findings, summary
+from flows.runtime.steps import attach, say
+from flows.runtime.workspace import Workspace
+
+LIBRARIES = ("repeat-buyers", "duckdb", "polars", "numpy", "scikit-learn", "imbalanced-learn", "prefect")
+CLASSIC_NEEDS = {"profile": "age and gender", "category": "categories", "brand": "brands"}
+
+
+def train_run(space: Workspace, log: Log) -> tuple[Run, Training]:
+    settings, workers, steps = space.settings, space.workers, space.steps
+    candidates = candidates_of(settings)
+    recipe = "full" if any(candidate.recipe == "full" for candidate in candidates) else "classic"
+
+    cohorts = steps("Choose the cohorts", training_cohorts, settings, log, workers)
+    table = steps("Build features", build_table, settings, log, cohorts, recipe, workers)
+    study = steps("Split the labelled rows", _study, table, settings, workers.threads)
+    training = train(study, candidates, _unsupported(candidates, settings, log), steps)
+
+    folder = settings.out / "runs" / new_id()
+    record = _record(space, log, table, training)
+    text = summary(training, record)
+    with whole(folder) as spare:
+        steps("Write the tables", _write, spare, training, text)
+        write_document(spare / "run.json", record | {"seconds": steps.seconds})
+    say(f"\n{text}")
+    attach("metrics", text)
+    return Run.read(folder), training
+
+
+def _study(table: FeatureTable, settings: Settings, threads: int) -> Study:
+    return Study.of(labelled(table.scan(), settings.limit), settings, threads, table.features)
+
+
+def _unsupported(candidates: list[Candidate], settings: Settings, log: Log) -> dict[str, str]:
+    """The classic recipe is tried on a log without its columns only when it is asked for."""
+    lacking = [words for need, words in CLASSIC_NEEDS.items() if need not in log.has]
+    if not lacking or settings.recipe or settings.sampler:
+        return {}
+    reason = f"The classic recipe needs what this input lacks: {', '.join(lacking)}."
+    return {str(candidate): reason for candidate in candidates if candidate.recipe == "classic"}
+
+
+def _record(space: Workspace, log: Log, table: FeatureTable, training: Training) -> dict[str, Any]:
+    study, all_labelled = training.study, table.scan().select("label").count().collect().item()
+    return {
+        "is_demo": log.is_demo,
+        "as_of": today(space.settings, log),
+        "seen_until": max(one.label_until or one.cutoff for one in table.cohorts),
+        "chosen": training.chosen.name,
+        "held_out": training.chosen.held_out,
+        "findings": findings(training),
+        "settings": space.settings.model_dump(mode="json"),
+        "inputs": log.describe(),
+        "versions": {name: version(name) for name in LIBRARIES} | {"xgboost": xgboost.__version__},
+        "cohorts": [{"cutoff": one.cutoff, "label_until": one.label_until} | one.size for one in table.cohorts],
+        "rows": {
+            "events_after_the_last_cutoff": sum(n for day, _, n in log.daily if day > table.cohorts[0].cutoff),
+            "labelled": all_labelled,
+            "past_the_limit": all_labelled - len(study.rows),
+            "used": len(study.rows),
+            "folds": [{part: len(rows) for part, rows in vars(fold).items()} for fold in study.folds],
+        },
+        "candidates": {trial.name: trial.facts for trial in training.trials},
+        "skipped": training.skipped,
+    }
+
+
+def _write(folder: Path, training: Training, text: str) -> None:
+    training.model.save(model_folder(folder, training.chosen.name))
+    write_csv(training.metrics, folder / "metrics.csv")
+    (folder / "metrics.md").write_text(f"# Repeat buyers\n\n{text}", encoding="utf-8")
+    training.predictions.write_parquet(folder / "predictions.parquet")

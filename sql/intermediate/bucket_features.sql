@@ -1,0 +1,8 @@
+-- One row a pair in the cohort, with all that its user's bucket can tell alone.
+select *
+from cohort
+join {{ ref("profiles") }} using (user_id)
+left join {{ ref("leads") }} using (user_id, merchant_id)
+{% for summary in summaries %}
+left join {{ summary.name }} using ({{ summary.subject.keys | join(", ") }})
+{% endfor %}

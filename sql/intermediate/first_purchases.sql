@@ -1,0 +1,10 @@
+-- One row: how many listed pairs occur in the log, and the last day on which one of them first bought.
+with seen as (
+    select min(day) filter (action = {{ BUY }}) as first_purchase, max(day) as last_event
+    from events semi join (from listed where bucket = $bucket {{ "and label is not null" if has_labels }}) using (user_id, merchant_id)
+    where day <= $as_of {{ "and action = %d" % BUY if purchases_only }}
+    group by user_id, merchant_id
+)
+
+select count(*) as pairs, coalesce(max(first_purchase), max(last_event)) as day
+from seen

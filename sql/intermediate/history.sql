@@ -1,0 +1,13 @@
+-- One row an event that features may see. This is the boundary rule: days up to and including the cutoff.
+-- `touched` sets one bit for the action and its span of time; catalog/diversity.py reads them.
+select
+    user_id,
+    merchant_id,
+    item_id,
+    category_id,
+    brand_id,
+    action,
+    ($cutoff - day)::integer as ago,
+    1::uinteger << (action * {{ SPANS }} + least((ago + {{ MONTH_DAYS }}) // {{ MONTH_DAYS }} - (ago = 0)::int, {{ SPANS - 1 }}))::uinteger as touched
+from events
+where day <= $cutoff and action != {{ RETURN }}

@@ -1,0 +1,4 @@
+-- One row a merchant, category and brand.
+select merchant_id, category_id, brand_id, bit_or(touched) as touched
+from {{ ref("history") }}
+group by all

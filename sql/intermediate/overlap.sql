@@ -1,0 +1,11 @@
+-- One row a pair and a brand or category that the user bought anywhere and the merchant has sold.
+-- `share` is the part of the merchant's buyers who bought it.
+with bought as (
+    select user_id, {{ thing }}_id, sum(buys)::integer as buys from baskets group by all
+)
+
+select user_id, merchant_id, buys, merchant_{{ thing }}_buyers::double / merchant_buyers as share
+from cohort
+join bought using (user_id)
+join summary_merchant_{{ thing }}_buyers using (merchant_id, {{ thing }}_id)
+join summary_merchant_buyers using (merchant_id)

@@ -1,0 +1,2 @@
+-- One row a purchase.
+select * from {{ ref("transactions") }} where action = {{ BUY }}

@@ -1,0 +1,4 @@
+-- One row a user and an item of a merchant.
+select user_id, merchant_id, item_id, bit_or(touched) as touched
+from {{ ref("history") }}
+group by all

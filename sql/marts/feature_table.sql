@@ -1,0 +1,43 @@
+-- One row a pair and cutoff: its keys, its label and its features.
+with joined as (
+    select *
+    from bucket_features
+    {% for summary in summaries %}
+    left join {{ summary.name }} using ({{ summary.subject.keys | join(", ") }})
+    {% endfor %}
+),
+
+filled as (
+    select * replace (
+        {% for feature in features if feature.is_count %}
+        coalesce({{ feature.name }}, 0) as {{ feature.name }},
+        {% endfor %}
+    )
+    from joined
+),
+
+derived as (
+    select
+        *,
+        {% for feature in features if not feature.summary and feature.sql != feature.name %}
+        ({{ feature.sql }})::{{ feature.type }} as {{ feature.name }},
+        {% endfor %}
+    from filled
+)
+
+select
+    user_id,
+    merchant_id,
+    $cutoff::date as cutoff,
+    label,
+    $label_until::date as label_until,
+    position,
+    is_scored,
+    user_limits_passed + merchant_limits_passed > 0 as is_outlier,
+    has_blank_profile,
+    item_id,
+    category_id,
+    brand_id,
+    {{ columns | join(", ") }}
+from derived
+order by position, user_id, merchant_id
