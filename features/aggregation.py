@@ -106,7 +106,7 @@ def summarise_bucket(job: tuple[Plan, int], share: Share) -> int:
         if plan.users:
             db.view("users", plan.users)
         else:
-            db.keep("users", "select user_id, null::integer as age_range, null::integer as gender from cohort")
+            db.keep("users", "select user_id, 0 as age_range, 0 as gender from cohort limit 0")
         tables = Tables(db, plan)
         own = [summary for summary in plan.summaries if summary not in plan.shared + plan.late]
         for summary in own:
@@ -115,7 +115,8 @@ def summarise_bucket(job: tuple[Plan, int], share: Share) -> int:
             db.write(plan.part(name, bucket), f"from {tables.ref(name)}")
         for summary in plan.shared:
             db.write(plan.part(summary.name, bucket), tables.rows(summary))
-        return db.write(plan.part("bucket_features", bucket), tables.select("bucket_features", summaries=own))
+        db.write(plan.part("bucket_features", bucket), tables.select("bucket_features", summaries=own))
+        return db.row("select count(*) as pairs from cohort")["pairs"]
 
 
 def merge(job: tuple[Plan, list[Summary]], share: Share) -> None:
@@ -131,7 +132,8 @@ def merge(job: tuple[Plan, list[Summary]], share: Share) -> None:
                 db.write(plan.merged(summary.name), tables.summary(summary, "from all_parts"))
 
 
-def finish(job: tuple[Plan, range, Path], share: Share) -> None:
+def finish(job: tuple[Plan, range, Path], share: Share) -> int:
+    """Returns the number of rows written."""
     plan, buckets, target = job
     with connect(share, **plan.values) as db:
         for name in ("bucket_features", *plan.late_inputs):
@@ -144,7 +146,7 @@ def finish(job: tuple[Plan, range, Path], share: Share) -> None:
         for summary in plan.late:
             db.keep(summary.name, tables.summary(summary, tables.rows(summary)))
         summaries = plan.shared + plan.late
-        db.write(
+        return db.write(
             target, render("marts/feature_table", summaries=summaries, features=plan.features, columns=plan.columns)
         )
 

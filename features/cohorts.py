@@ -113,7 +113,8 @@ def plan_cutoffs(first_day: date, last_day: date, target: Target) -> list[date]:
         remedy = f"Set horizon_days = {longest} or less under [target], or add" if longest else "Add"
         raise InputError(
             f"The log covers {days + 1} days ({first_day} to {last_day}), and a {horizon}-day horizon needs "
-            f"{_days_needed(target) + 1}: some history, one horizon to train on and one to test on. {remedy} older orders."
+            f"{_days_needed(target) + 1}: some history, one horizon to train on and one to test on. "
+            f"{remedy} older orders."
         )
     steps = range(CUTOFFS_PER_HORIZON + MOST_TRAINING_CUTOFFS)
     backs = sorted({horizon + step * horizon // CUTOFFS_PER_HORIZON for step in steps})

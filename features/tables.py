@@ -12,6 +12,7 @@ from features.aggregation import Plan, finish, merge, summarise_bucket
 from features.catalog import ACTION_CODES, CLASSIC, full_recipe
 from features.catalog.encoded import CATEGORY_MIX
 from features.cohorts import Cohort
+from features.errors import RunError
 from features.gateway import code_version
 from features.log import Log
 from features.settings import Recipe, Settings
@@ -102,4 +103,6 @@ def _run(plans: list[Plan], folder: Path, workers: Workers) -> None:
         for start in range(0, buckets, together):
             target = folder / f"{plan.cohort.cutoff}-{start:03}.parquet"
             parts.append((plan, range(buckets)[start : start + together], target))
-    workers.map("Joining features", finish, parts)
+    rows = sum(workers.map("Joining features", finish, parts))
+    if rows != sum(pairs):
+        raise RunError(f"A join turned {sum(pairs):,} pairs into {rows:,} rows. This is a fault; please report it.")

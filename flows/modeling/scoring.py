@@ -22,7 +22,7 @@ class Part:
 
     def open(self, share: Share) -> tuple[Model, pl.DataFrame]:
         model = Model.load(self.model)
-        model.ranker.trees.set_param("nthread", share.threads)
+        model.ranker.trees.set_param({"nthread": share.threads})
         table = pl.scan_parquet(self.features, glob=False, hive_partitioning=False)
         wanted = table.filter("is_scored") if self.pairs is None else table.join(self.pairs.lazy(), on=PAIR, how="semi")
         return model, wanted.collect()

@@ -39,8 +39,8 @@ class Study:
         labels, positives = rows.labels, int(rows.labels.sum())
         if positives in (0, len(rows)):
             raise InputError(
-                f"All {len(rows):,} labelled pairs have the label {int(positives > 0)}, and a model needs both classes. "
-                "Check the labels, and --limit or horizon_days."
+                f"All {len(rows):,} labelled pairs have the label {int(positives > 0)}, and a model needs both "
+                "classes. Check the labels, and --limit or horizon_days."
             )
         if table["label_until"].has_nulls():
             is_small = positives * HELD_OUT < FEWEST_TEST_POSITIVES

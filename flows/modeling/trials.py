@@ -1,6 +1,7 @@
 """One candidate, or one simple rule, fitted and judged on a study's folds."""
 
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -105,7 +106,7 @@ def _verdict(
 
 
 def _trial(study: Study, recipe: str, sampler: str, verdicts: list[Verdict]) -> Trial:
-    """Test figures are of all folds' held-out rows pooled. Train figures are the folds' mean, since their rows overlap."""
+    """Test figures pool all folds' held-out rows. Train figures are the folds' mean, since their rows overlap."""
     names = {"recipe": pl.lit(recipe), "sampler": pl.lit(sampler)}
     trained, tested = [], []
     for number, (fold, verdict) in enumerate(zip(study.folds, verdicts, strict=True)):
@@ -121,7 +122,7 @@ def _trial(study: Study, recipe: str, sampler: str, verdicts: list[Verdict]) -> 
         pl.col("rows", "positives").round().cast(pl.Int64),
         **names,
         split=pl.Series(["train", "test"]),
-        threshold=np.mean([verdict.threshold for verdict in verdicts]),
+        threshold=fmean(verdict.threshold for verdict in verdicts),
     )
     predictions = pooled.select(*KEYS, *names, "fold", "label", "prob")
     return Trial(recipe, sampler, verdicts, metrics.select(*names, "split", *METRICS), predictions)

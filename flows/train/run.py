@@ -8,7 +8,7 @@ import xgboost
 
 from features.cohorts import today, training_cohorts
 from features.log import Log
-from features.settings import Settings
+from features.settings import Recipe, Settings
 from features.spreadsheet import write_csv
 from features.storage import new_id, whole
 from features.tables import FeatureTable, build_table, labelled
@@ -28,7 +28,7 @@ CLASSIC_NEEDS = {"profile": "age and gender", "category": "categories", "brand":
 def train_run(space: Workspace, log: Log) -> tuple[Run, Training]:
     settings, workers, steps = space.settings, space.workers, space.steps
     candidates = candidates_of(settings)
-    recipe = "full" if any(candidate.recipe == "full" for candidate in candidates) else "classic"
+    recipe: Recipe = "full" if any(candidate.recipe == "full" for candidate in candidates) else "classic"
 
     cohorts = steps("Choose the cohorts", training_cohorts, settings, log, workers)
     table = steps("Build features", build_table, settings, log, cohorts, recipe, workers)
