@@ -23,8 +23,8 @@ MONTHS = tuple(name[:3] for name in _MONTH_NAMES.split())
 MONTH_SPELLINGS = {
     spelling: name[:3]
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for spelling in (name, name[:3], str(number), f"{number:02}")
-} | {"sept": "sep"}
+    for spelling in (name, name[:3], f"{name[:3]}.", str(number), f"{number:02}")
+} | {"sept": "sep", "sept.": "sep"}
 RETURNING = "returning_visitor"
 # The exported C cannot call the table reader, so it is given the reader's spellings. A test holds the two together.
 FLAG_SPELLINGS = dict.fromkeys(("1", "true", "t", "yes", "y"), "1") | dict.fromkeys(("0", "false", "f", "no", "n"), "0")

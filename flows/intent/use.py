@@ -29,6 +29,8 @@ def predict(source: Path, name: str | None, to: Path | None, settings: IntentSet
     scored = pl.DataFrame({**ids, "prob": prob, "decision": (prob >= model.threshold).astype("int8")})
 
     stderr.print(visits.describe())
+    if unseen := [f"{count:,} in {column}" for column, count in model.preparation.unseen(visits.table).items()]:
+        stderr.print(f"Rare or unseen categories, taken as blank: {', '.join(unseen)}.")
     if len(visits.rejects):
         with whole(rejects := out / "intent-rejects.csv") as spare:
             write_csv(visits.rejects, spare)

@@ -84,10 +84,11 @@ def test_one_row_on_standard_input_needs_neither_prefect_nor_scikit_learn(out, o
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_blanks_and_unseen_categories_still_score(out, drawn, tmp_path, name):
+def test_blanks_and_unseen_categories_still_score(out, drawn, tmp_path, capsys, name):
     (path := tmp_path / "odd.csv").write_text(changed(drawn, Month="Jan", Browser="Lynx", PageValues=None, Revenue="?"))
     predict(path, name, tmp_path / "scored.csv", IntentSettings(out=out))
     assert 0 < pl.read_csv(tmp_path / "scored.csv")["prob"].item() < 1
+    assert "Blank cells: 1." in (said := capsys.readouterr().err) and (name != "network" or "1 in Browser" in said)
 
 
 def test_a_missing_column_is_named(out, drawn, tmp_path):

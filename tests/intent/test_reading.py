@@ -17,7 +17,7 @@ def read(drawn, tmp_path):
     return read
 
 
-@pytest.mark.parametrize("spelling", ["June", "Jun", "JUNE ", "6", "06", "6.0"])
+@pytest.mark.parametrize("spelling", ["June", "Jun", "Jun.", "JUNE ", "6", "06", "6.0"])
 def test_a_month_has_many_spellings(read, spelling):
     assert read(Month=spelling).table["Month"].item() == "jun"
 

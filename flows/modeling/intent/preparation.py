@@ -52,6 +52,11 @@ class Preparation(BaseModel, frozen=True):
     def filled(self, visits: pl.DataFrame) -> pl.DataFrame:
         return visits.with_columns(as_number(column).fill_null(median) for column, median in self.medians.items())
 
+    def unseen(self, visits: pl.DataFrame) -> dict[str, int]:
+        """For each column that has any, the cells whose category was too rare in training to have a level."""
+        counts = {column: int((~visits[column].is_in(levels)).sum()) for column, levels in self.levels.items()}
+        return {column: count for column, count in counts.items() if count}
+
     def __call__(self, visits: pl.DataFrame) -> np.ndarray:
         inputs = [term.expression() for term in self.terms]
         inputs += [pl.col(column).eq_missing(level) for column, levels in self.levels.items() for level in levels]
