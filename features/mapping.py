@@ -16,6 +16,7 @@ USUAL_ACTIONS: dict[Action, tuple[str, ...]] = {
     "buy": ("buy", "purchase", "order", "transaction"),
     "favorite": ("favorite", "favourite", "fav", "wishlist", "add_to_wishlist"),
     "return": ("return", "refund"),
+    "ignore": ("remove_from_cart",),
 }
 NO_PURCHASE = ("failed", "cancelled", "canceled", "refunded", "voided", "expired", "draft", "checkout-draft", "trash")
 

@@ -70,13 +70,19 @@ def locate(path: Path, header: Sequence[str], columns: Sequence[Column]) -> dict
     missing = [" or ".join(map(repr, c.names)) for c in columns if c.required and c.name not in found]
     if not missing:
         return found
-    if not found and any(re.fullmatch(r"[-\d.:/ ]+|.*@.*", cell) for cell in header):
-        wanted = ",".join(column.names[0] for column in columns if column.required)
-        raise InputError(f"{path} has no header: line 1 holds data. Add a line that names its columns ({wanted}).")
+    if not found:
+        refuse_headerless(path, header, columns)
     raise InputError(
         f"{path} has no column {', and no column '.join(missing)}. Its header has: {', '.join(header[:100])[:1500]}. "
         "Add or rename the column, or check that this is the right file."
     )
+
+
+def refuse_headerless(path: Path, header: Sequence[str], columns: Sequence[Column]) -> None:
+    """Raises if the line taken for the header holds numbers, dates or addresses."""
+    if any(re.fullmatch(r"[-\d.:/ ]+|.*@.*", cell) for cell in header):
+        wanted = ",".join(column.names[0] for column in columns if column.required)
+        raise InputError(f"{path} has no header: line 1 holds data. Add a line that names its columns ({wanted}).")
 
 
 def _position(path: Path, header: Sequence[str], column: Column) -> int | None:

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from features.gateway import FAST_PARQUET, Database, render
+from features.gateway import Database, render
 from features.log import bucket_of
 
 BUCKET_EVENTS = 2_000_000
@@ -37,12 +37,14 @@ def write_buckets(database: Database, select: str, folder: Path, buckets: int) -
     group = min(122_880, BUFFERED_ROWS // buckets)
     database.execute(f"set partitioned_write_max_open_files = {2 * MAX_BUCKETS}")
     query = render("staging/parts", rows=select, buckets=buckets, bucket=bucket_of("user_id", buckets))
-    rows = database.write(target, query, f"{FAST_PARQUET}, partition_by (part), row_group_size {group}")
+    nothing = f"select * exclude (part) from ({query}) limit 0"
+    # Version 2 packs integers so tightly that compressing them as well only costs time.
+    compression = "lz4" if str(database.execute(nothing).description[0][1]) == "VARCHAR" else "uncompressed"
+    options = f"format parquet, parquet_version v2, dictionary_size_limit 0, compression {compression}"
+    rows = database.write(target, query, f"{options}, partition_by (part), row_group_size {group}")
     for bucket in range(buckets):
         if not part_files(folder, bucket):
-            database.write(
-                target / f"part={bucket}" / "empty.parquet", f"select * exclude (part) from ({query}) limit 0"
-            )
+            database.write(target / f"part={bucket}" / "empty.parquet", nothing)
     return rows
 
 

@@ -2,11 +2,12 @@
 
 import glob
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from features.errors import InputError
 from features.mapping import Events
-from features.reading import open_table
+from features.reading import Column, open_table
 from features.settings import Settings
 from features.staging import tmall
 from features.staging.layouts import Input, Role, event_columns, optional
@@ -48,13 +49,7 @@ def _shop_inputs(settings: Settings, events: Events) -> list[Input]:
     beside += [Input(settings.items.path, "items")] if settings.items else []
     if events.path.is_file():
         return [Input(events.path, "events"), *beside]
-    if events.path.is_dir():
-        found = [path for path in _listed(events.path) if _is_export(path, events)]
-    else:
-        # The folders that exist are literal, even with brackets in their names; the rest is the pattern.
-        root = next(parent for parent in events.path.parents if parent.is_dir())
-        names = glob.glob(str(events.path.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
-        found = [root / name for name in sorted(names) if _is_finished(root / name)]
+    found = files_at(events.path, event_columns(events))
     others = [*(file.path for file in beside), settings.pairs, settings.campaign.do_not_contact]
     taken, ours = {path.resolve() for path in others if path}, settings.cache.resolve()
     logs = [path for path in found if path.resolve() not in taken and not path.resolve().is_relative_to(ours)]
@@ -63,13 +58,26 @@ def _shop_inputs(settings: Settings, events: Events) -> list[Input]:
     return [*(Input(path, "events") for path in logs), *beside]
 
 
-def _is_export(path: Path, events: Events) -> bool:
+def files_at(place: Path, columns: Sequence[Column]) -> list[Path]:
+    """The file itself, a glob's matches, or a folder's tables: those named as one, or with the `columns`."""
+    if place.is_file():
+        return [place]
+    if place.is_dir():
+        return [path for path in _listed(place) if _is_table(path, columns)]
+    # The folders that exist are literal, even with brackets in their names; the rest is the pattern.
+    root = next(parent for parent in place.parents if parent.is_dir())
+    names = glob.glob(str(place.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+    return [root / name for name in sorted(names) if _is_finished(root / name)]
+
+
+def _is_table(path: Path, columns: Sequence[Column]) -> bool:
     if _TABLE.search(path.name) or _UNREADABLE.search(path.name):
         return True
     try:
-        return open_table(path, event_columns(events), events.encoding) is not None
+        open_table(path, columns)
     except InputError:
         return False
+    return True
 
 
 def _tmall_inputs(settings: Settings) -> list[Input]:

@@ -16,11 +16,10 @@
     {%- if native(column) -%} {{ raw }}
     {%- else -%}
         {%- set text = raw ~ "::varchar" -%}
-        {#- Trimming is slow, so only a cell that may have space at an end goes through it. -#}
+        {#- Trimming is slow, so only a cell with a space at one end goes through it. -#}
         case
-            when {{ text }} >= '!' and {{ text }} < '~' and not suffix({{ text }}, ' ')
-                and not suffix({{ text }}, chr(9)) and not suffix({{ text }}, chr(160)) then {{ text }}
-            else nullif(trim({{ text }}, ' ' || chr(9) || chr(160)), '')
+            when {{ text }} < '!' or suffix({{ text }}, ' ') then nullif(trim({{ text }}, ' ' || chr(9)), '')
+            else {{ text }}
         end
     {%- endif -%}
 {%- endmacro %}
