@@ -14,6 +14,7 @@ from flows.modeling.intent.comparison import Comparison, Outcome
 from flows.modeling.intent.runs import CURRENT, DEMO, RUNS, current_run, publish
 from flows.modeling.intent.settings import IntentSettings
 from flows.modeling.saved import write_document
+from flows.reporting.intent_page import write_intent_page
 from flows.reporting.intent_tables import describe
 from flows.reporting.tables import write_csv
 from flows.runtime.steps import Steps, attach, say
@@ -41,6 +42,7 @@ def train(comparison: Comparison, visits: Visits, settings: IntentSettings) -> P
         say(f"\n{summary}\n")
         if not publish(out, run, settings.is_experiment):
             say(f"This experiment is in {run}. Repeat it with --promote to have it predict.")
+        say(f"Report: {run / 'report.html'}")
         trained_on = ", fitted to the generated demo" if visits.is_demo else ""
         say(f"The model that predicts is {current_run(out)['champion']}{trained_on}, in {out / CURRENT}.")
         return run
@@ -73,4 +75,5 @@ def _write(run: Path, visits: Visits, outcome: Outcome, text: str, settings: Int
         outcome.predictions.write_parquet(folder / "predictions.parquet", metadata={"data": visits.name})
         if len(visits.rejects):
             write_csv(visits.rejects, folder / "rejects.csv")
+        write_intent_page(folder / "report.html", visits, outcome)
         write_document(folder / "run.json", record)

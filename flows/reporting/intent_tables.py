@@ -14,27 +14,34 @@ PUBLISHED = (
 )
 
 
+def findings(outcome: Outcome) -> list[str]:
+    """The answer in plain sentences."""
+    champion = outcome.metrics.row(by_predicate=pl.col("model") == outcome.champion, named=True)
+    return [
+        f"Chosen on validation rows: {outcome.champion}, with {_auc(champion)}.",
+        f"The top 10% of the visits holds {champion['lift_top10'] / 10:.0%} of the purchases.",
+        *(
+            f"{HINDSIGHT} derives from completed purchases. If it is unknown during your visits, "
+            f"expect {_auc(row)}, and train with --without {HINDSIGHT}."
+            for row in outcome.metrics.filter(pl.col("model").str.ends_with(HINDSIGHT)).to_dicts()
+        ),
+    ]
+
+
+def method(outcome: Outcome) -> list[str]:
+    """What was held out, and what the figures cannot be compared with."""
+    rows, positives = outcome.metrics.select("rows", "positives").row(0)
+    how = f"{outcome.split['folds']} folds" if outcome.split["folds"] > 1 else "one split"
+    published = [PUBLISHED] if outcome.metrics["preparation"].str.contains("selected").any() else []
+    return [f"Held out in {how}: {rows:,} visits, {positives:,} of them with a purchase.", *published]
+
+
 def describe(outcome: Outcome) -> str:
     """Markdown that also reads well in a terminal."""
     metrics = outcome.metrics
-    champion = metrics.row(by_predicate=pl.col("model") == outcome.champion, named=True)
-    how = f"{outcome.split['folds']} folds" if outcome.split["folds"] > 1 else "one split"
-    paragraphs = [
-        f"Held out in {how}: {champion['rows']:,} visits, {champion['positives']:,} of them with a purchase.",
-        markdown(metrics.select("model", "preparation", "sampler", *FIGURES)),
-        markdown(metrics.select("model", *CONFUSION)),
-    ]
-    if metrics["preparation"].str.contains("selected").any():
-        paragraphs.append(PUBLISHED)
-    for row in metrics.iter_rows(named=True):
-        if row["model"] == "knn":
-            paragraphs.append(_neighbour_lines(row))
-        elif row["model"].endswith(HINDSIGHT):
-            paragraphs.append(
-                f"{HINDSIGHT} derives from completed purchases. If it is unknown during your visits, "
-                f"expect {_auc(row)}, and train with --without {HINDSIGHT}."
-            )
-    return "\n\n".join([*paragraphs, f"Chosen on validation rows: {outcome.champion}, with {_auc(champion)}."])
+    tables = metrics.select("model", "preparation", "sampler", *FIGURES), metrics.select("model", *CONFUSION)
+    neighbour = map(_neighbour_lines, metrics.filter(model="knn").to_dicts())
+    return "\n\n".join([*method(outcome), *map(markdown, tables), *neighbour, *findings(outcome)])
 
 
 def _auc(row: dict) -> str:

@@ -37,6 +37,7 @@ def train(
     with workspace(settings) as space:
         run, _ = train_run(space, space.stage())
         say(f"Files: {run.folder}")
+        say(f"Report: {run.folder / 'report.html'}")
         say(_crown(settings, run))
         if run.record["is_demo"]:
             say(DEMO_NOTICE)

@@ -18,6 +18,7 @@ from flows.modeling.saved import write_document
 from flows.modeling.study import Study
 from flows.modeling.training import Training, candidates_of, train
 from flows.reporting.summary import findings, summary
+from flows.reporting.training_page import write_training_page
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
 
@@ -40,6 +41,7 @@ def train_run(space: Workspace, log: Log) -> tuple[Run, Training]:
     text = summary(training, record)
     with whole(folder) as spare:
         steps("Write the tables", _write, spare, training, text)
+        steps("Write the report", write_training_page, spare / "report.html", training, record, log)
         write_document(spare / "run.json", record | {"seconds": steps.seconds})
     say(f"\n{text}")
     attach("metrics", text)

@@ -1,0 +1,65 @@
+"""Fills a template with text, tables and charts, as one file that needs no other."""
+
+import math
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from flows.reporting.notices import DEMO_NOTICE
+
+NAMED_FILES = 3
+HEADINGS = {
+    "auc": "ROC AUC",
+    "f1": "F1",
+    "f2": "F2",
+    "average_precision": "Avg. precision",
+    "lift_top10": "Lift, top 10%",
+    "psi": "PSI",
+    "as_of": "Night",
+}
+
+
+def write_page(path: Path, template: str, **content: Any) -> None:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"cell": _cell, "heading": _heading, "percent": _percent}
+    page = templates.get_template(template).render(content, demo_notice=DEMO_NOTICE)
+    # A file's name may hold bytes that are no text.
+    path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def files_read(sources: list[dict[str, Any]]) -> pl.DataFrame:
+    """One row for each role that files play, so that a year of daily files stays one row."""
+    rows = []
+    for role in dict.fromkeys(source["role"] for source in sources):
+        files = [source for source in sources if source["role"] == role]
+        names = [Path(file["path"]).name.encode(errors="replace").decode() for file in files]
+        more = f" and {len(names) - NAMED_FILES:,} more" if len(names) > NAMED_FILES else ""
+        counts = sum((Counter(file["counts"]) for file in files), Counter[str]())
+        rows.append(
+            {"input": _heading(role), "files": ", ".join(names[:NAMED_FILES]) + more}
+            | {f"rows_{what}": counts[what] for what in ("read", "kept", "rejected")}
+        )
+    return pl.DataFrame(rows)
+
+
+def _cell(value: Any) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "\N{EN DASH}"
+    return format(value, ".3f" if isinstance(value, float) else "," if isinstance(value, int) else "")
+
+
+def _heading(column: str) -> str:
+    return HEADINGS.get(column, column.replace("_", " ").capitalize())
+
+
+def _percent(share: float | None, decimals: int = 0) -> str:
+    return _cell(None) if share is None else f"{share:.{decimals}%}"

@@ -1,0 +1,64 @@
+"""The page of a training run."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from features.catalog import MEANINGS
+from features.log import Log
+from flows.modeling.training import Training
+from flows.modeling.trials import Trial
+from flows.reporting import summary
+from flows.reporting.charts import Axis, Chart, chart
+from flows.reporting.curves import curves
+from flows.reporting.log_charts import activity, click_farming
+from flows.reporting.marks import RED, Bars, Line
+from flows.reporting.page import files_read, write_page
+
+LEADING = 12
+
+
+def write_training_page(path: Path, training: Training, record: dict[str, Any], log: Log) -> None:
+    """`record` is the content of run.json."""
+    trials = {_title(trial): trial for trial in training.trials + training.rules}
+    metrics = pl.concat(
+        trial.metrics.select(pl.lit(title).alias("model"), pl.exclude("recipe", "sampler"))
+        for title, trial in trials.items()
+    )
+    chosen, leading = training.chosen.name, list(training.model.leading.items())[:LEADING]
+    write_page(
+        path,
+        "training.html",
+        is_demo=record["is_demo"],
+        record=record,
+        is_backtest=training.study.is_backtest,
+        held_out=metrics.filter(split="test").drop("split"),
+        trained=metrics.filter(split="train").drop("split"),
+        curves=curves({title: trial.predictions for title, trial in trials.items()}, chosen, "repeat buyers"),
+        leading=[(MEANINGS[name].in_words, name, size) for name, size in leading if size],
+        files=files_read(record["inputs"]),
+        steps=summary.inputs(record) + summary.method(training),
+        activity=activity(log),
+        click_farming=click_farming(training.study),
+        class_counts=summary.class_counts(training).to_dicts(),
+        scree=_scree(training),
+    )
+
+
+def _title(trial: Trial) -> str:
+    return f"rule: {summary.RULE_WORDS[trial.recipe]}" if trial.recipe in summary.RULE_WORDS else trial.name
+
+
+def _scree(training: Training) -> Chart | None:
+    shares = next((trial.facts["variance_explained"] for trial in training.trials if trial.recipe == "classic"), None)
+    if shares is None:
+        return None
+    numbers = np.arange(1, len(shares) + 1)
+    marks = [
+        Bars(np.r_[0, numbers] + 0.5, shares, name="each component"),
+        Line(numbers, np.cumsum(shares), has_dots=True, name="cumulative", color=RED),
+    ]
+    x, y = Axis("principal component", "whole", 0.5), Axis("variance explained", "share", 0, 1.04)
+    return chart("PCA scree plot", x, y, marks, "The classic recipe keeps the first four components.")
