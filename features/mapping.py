@@ -55,6 +55,7 @@ def _usable_format(time_format: str) -> str:
 
 # Cell values, as TOML text or whole numbers, one or a list.
 Words = Annotated[tuple[str, ...], BeforeValidator(_as_words)]
+Zone = Annotated[str, AfterValidator(_known_zone)]
 
 
 class File(Section):
@@ -83,7 +84,7 @@ class Events(File):
     anonymous_users: Words = ()
     time_format: Annotated[str, AfterValidator(_usable_format)] | None = None
     year: int | None = Field(None, gt=1900, lt=2200)
-    timezone: Annotated[str, AfterValidator(_known_zone)] | None = None
+    timezone: Zone | None = None
     actions: dict[Action, Words] | None = None
     exclude_statuses: Words = NO_PURCHASE
     exclude_items: Words = ()

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, ByteSize, Field, NonNegativeInt, PositiveInt, model_validator
 
-from features.mapping import Events, Items, Users
+from features.mapping import Events, Items, Users, Zone
 from features.sections import Location, Section, load
 
 Recipe = Literal["classic", "full"]
@@ -68,8 +68,9 @@ class Campaign(Section):
 
 class Nightly(Section):
     cron: str = "0 2 * * *"
-    timezone: str | None = None
+    timezone: Zone = "UTC"
     settle_seconds: float = Field(5, ge=0)
+    wait_seconds: float = Field(600, ge=0)
     stale_nights: PositiveInt = 14
     retrain_days: PositiveInt = 30
     cooldown_days: NonNegativeInt = 14

@@ -36,6 +36,17 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
+def inventory(folder: Path) -> dict[str, str]:
+    """The checksum of each file in a folder. It tells what we wrote there from what was added or changed later."""
+    return {str(path.relative_to(folder)): file_digest(path) for path in sorted(folder.rglob("*")) if path.is_file()}
+
+
+def unchanged(folder: Path, files: dict[str, str]) -> list[Path]:
+    """The files of an inventory that are still as they were written."""
+    paths = {folder / name: checksum for name, checksum in files.items()}
+    return [path for path, checksum in paths.items() if path.is_file() and file_digest(path) == checksum]
+
+
 def remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
         # Renamed first, so that a kill in mid-delete leaves no half of a folder under its real name.

@@ -10,7 +10,7 @@ import polars as pl
 from features.storage import point
 from flows.modeling.saved import read_document
 
-PUBLISHED = ("scores.csv", "scores.parquet", "campaign.csv", "campaign.parquet")
+PUBLISHED = ("scores.csv", "scores.parquet", "campaign.csv", "campaign.parquet", "report.html")
 
 
 @dataclass(frozen=True)
@@ -48,5 +48,8 @@ def live_scoring(out: Path) -> Scoring | None:
 def publish(out: Path, scoring: Scoring) -> None:
     """Every name leads through the link `current`, so one switch changes them all."""
     for name in PUBLISHED:
-        point(out / name, out / "current" / name)
+        if (scoring.folder / name).exists():
+            point(out / name, out / "current" / name)
+        elif (out / name).is_symlink():
+            (out / name).unlink()
     point(out / "current", scoring.folder)

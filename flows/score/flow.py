@@ -5,8 +5,8 @@ from pathlib import Path
 
 from prefect import flow
 
-from features.settings import load_settings
 from flows.modeling.champion import read_champion
+from flows.runtime.parameters import flow_settings
 from flows.runtime.workspace import workspace
 from flows.score.checks import ready
 from flows.score.run import save_scoring, score_run
@@ -25,7 +25,7 @@ def score(
     scheduler: str | None = None,
 ) -> str:
     """Scores pairs with the champion and writes the campaign list. Returns the scoring's folder."""
-    settings = ready(load_settings(**locals()))
+    settings = ready(flow_settings(**locals()))
     with workspace(settings) as space:
         champion = read_champion(settings.out)
         scoring = save_scoring(space, score_run(space, space.stage(), champion))

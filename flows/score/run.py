@@ -12,7 +12,7 @@ from features.cohorts import scoring_cohort, today
 from features.log import Log
 from features.spreadsheet import write_csv
 from features.staging import read_contacts, read_user_list
-from features.storage import new_id, whole
+from features.storage import inventory, new_id, whole
 from features.tables import FeatureTable, build_table
 from flows.modeling.campaign import REASONS, choose
 from flows.modeling.champion import Run
@@ -75,7 +75,7 @@ def save_scoring(space: Workspace, scored: Scored, add_files: Callable[[Path], N
         space.steps("Write the lists", _write, spare, scored)
         if add_files:
             add_files(spare)
-        write_document(spare / "scoring.json", record | {"seconds": space.steps.seconds})
+        write_document(spare / "scoring.json", record | {"seconds": space.steps.seconds, "files": inventory(spare)})
     scoring = Scoring.read(folder)
     if not scoring.is_replay:
         publish(out, scoring)

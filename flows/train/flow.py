@@ -6,9 +6,10 @@ from pathlib import Path
 from prefect import flow
 
 from features.errors import InputError
-from features.settings import Settings, load_settings
+from features.settings import Settings
 from flows.modeling.champion import Run, has_champion, promote, read_champion
 from flows.reporting.notices import DEMO_NOTICE
+from flows.runtime.parameters import flow_settings
 from flows.runtime.steps import say
 from flows.runtime.workspace import workspace
 from flows.train.checks import ready
@@ -33,7 +34,7 @@ def train(
     scheduler: str | None = None,
 ) -> str:
     """Builds features, tries the candidates and keeps a champion. Returns the run's folder."""
-    settings = ready(load_settings(**locals()))
+    settings = ready(flow_settings(**locals()))
     with workspace(settings) as space:
         run, _ = train_run(space, space.stage())
         say(f"Files: {run.folder}")

@@ -10,7 +10,7 @@ from features.cohorts import today, training_cohorts
 from features.log import Log
 from features.settings import Recipe, Settings
 from features.spreadsheet import write_csv
-from features.storage import new_id, whole
+from features.storage import inventory, new_id, whole
 from features.tables import FeatureTable, build_table, labelled
 from flows.modeling.champion import Run, model_folder
 from flows.modeling.model import Candidate
@@ -42,7 +42,7 @@ def train_run(space: Workspace, log: Log) -> tuple[Run, Training]:
     with whole(folder) as spare:
         steps("Write the tables", _write, spare, training, text)
         steps("Write the report", write_training_page, spare / "report.html", training, record, log)
-        write_document(spare / "run.json", record | {"seconds": steps.seconds})
+        write_document(spare / "run.json", record | {"seconds": steps.seconds, "files": inventory(spare)})
     say(f"\n{text}")
     attach("metrics", text)
     return Run.read(folder), training
