@@ -19,6 +19,8 @@ from features.errors import RunError
 
 UNFINISHED = ".unfinished-"
 MANIFEST = "manifest.json"
+# Matches `new_id`, and not a copy that someone made beside it.
+ID_PATTERN = "[0-9]*Z-" + "[0-9a-f]" * 6
 
 
 def new_id() -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from features.errors import InputError
 from features.settings import Recipe
+from features.storage import ID_PATTERN
 from flows.modeling.saved import read_document, write_document
 
 TRAIN = "python -m flows.train"
@@ -52,7 +53,7 @@ def model_folder(run: Path, candidate: str) -> Path:
 
 def list_runs(out: Path) -> list[Run]:
     """Oldest first."""
-    return [Run.read(path.parent) for path in sorted(out.glob("runs/[0-9]*/run.json"))]
+    return [Run.read(path.parent) for path in sorted(out.glob(f"runs/{ID_PATTERN}/run.json"))]
 
 
 def has_champion(out: Path) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from features.storage import point
+from features.storage import ID_PATTERN, point
 from flows.modeling.saved import read_document
 
 PUBLISHED = ("scores.csv", "scores.parquet", "campaign.csv", "campaign.parquet", "report.html")
@@ -35,10 +35,10 @@ class Scoring:
         return pl.read_parquet(self.folder / f"{name}.parquet", glob=False)
 
 
-def list_scorings(out: Path) -> list[Scoring]:
-    """Oldest first, without replays."""
-    scorings = (Scoring.read(path.parent) for path in sorted(out.glob("scorings/[0-9]*/scoring.json")))
-    return [scoring for scoring in scorings if not scoring.is_replay]
+def list_scorings(out: Path, *, replays: bool = False) -> list[Scoring]:
+    """Oldest first."""
+    scorings = (Scoring.read(path.parent) for path in sorted(out.glob(f"scorings/{ID_PATTERN}/scoring.json")))
+    return [scoring for scoring in scorings if replays or not scoring.is_replay]
 
 
 def live_scoring(out: Path) -> Scoring | None:
