@@ -101,7 +101,7 @@ def _profile_blanks(log: Log) -> dict[str, int]:
 
 
 def _pair_facts(log: Log) -> dict[str, int]:
-    facts = {}
+    facts: dict[str, int] = {}
     if log.labelled:
         labels = pl.read_parquet(log.labelled, glob=False)["label"]
         facts |= {"labelled_pairs": len(labels), "positives": int(labels.sum())}

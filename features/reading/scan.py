@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -76,9 +75,12 @@ def scan(
     if not numbered and (direct := table.cells.direct(types)):
         source, values = direct
         database.values |= values
-        # DuckDB stops at a row that it doubts, but only the slower reading below can tell the line and the cause.
-        with suppress(duckdb.InvalidInputException, duckdb.ConversionException):
+        try:
             return use(select.sql(source, types, strict=True)), REJECTS.to_frame()
+        except duckdb.Error as error:
+            # DuckDB stops at a row that it doubts, but only the slower reading below can tell the line and the cause.
+            if isinstance(error, duckdb.OutOfMemoryException | duckdb.InterruptException) or "No space" in str(error):
+                raise
     with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=scratch) as folder:
         rejects = _sift(database, select, Path(folder), max_bad_rows)
         database.view("good_rows", sorted(Path(folder).iterdir()))

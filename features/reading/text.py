@@ -22,7 +22,7 @@ from features.reading.columns import Column, likeness
 
 MAX_LINE = 2_000_000
 HEAD, BLOCK = 1 << 16, 1 << 23
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030"]
+NARROW_ENCODINGS, WIDE_ENCODINGS = ["utf_8", "cp1252", "gb18030"], ["utf_16", "utf_16_le", "utf_16_be"]
 GZIP_RATIO = 4
 _SPLIT = pl.Schema({"line": pl.Int64(), "fault": pl.String(), "cells": pl.List(pl.String)})
 
@@ -137,9 +137,11 @@ class TextFile:
         wide = b"\0" in block[:100]
         telling = b"\n".join(line for line in block.splitlines() if not line.isascii())
         evidence = block[: len(block) // 2 * 2] if wide else telling
-        matches = charset_normalizer.from_bytes(evidence, cp_isolation=ENCODINGS, threshold=10)
+        matches = charset_normalizer.from_bytes(
+            evidence, cp_isolation=WIDE_ENCODINGS if wide else NARROW_ENCODINGS, threshold=10
+        )
         names = [name for match in matches for name in match.could_be_from_charset]
-        return "utf_8" if not names or ("utf_8" in names and not wide) else names[0]
+        return "utf_8" if not names or "utf_8" in names else names[0]
 
     @contextmanager
     def _bytes(self) -> Iterator[IO[bytes]]:
@@ -161,6 +163,6 @@ class TextFile:
 def _find_delimiter(header: str) -> str:
     """The header alone decides: titles and bad rows cannot mislead it, and daily files share one answer."""
     with scratch_database() as (database, folder):
-        (folder / "header.csv").write_text(header + '"' * (header.count('"') % 2) + "\n", encoding="utf-8")
-        sniff = "select Delimiter from sniff_csv($path, ignore_errors = true, strict_mode = false)"
+        (folder / "header.csv").write_text((re.sub('"[^"]*"?', "name", header) + "\n") * 2, encoding="utf-8")
+        sniff = "select Delimiter from sniff_csv($path, quote = '', comment = '', ignore_errors = true)"
         return database.row(sniff, path=str(folder / "header.csv"))["Delimiter"]

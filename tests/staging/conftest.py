@@ -1,0 +1,42 @@
+import polars as pl
+import pytest
+
+from features.settings import load_settings
+from features.staging import stage
+from features.workers import Workers
+
+EVENT = ["user_id", "merchant_id", "item_id", "category_id", "brand_id", "day", "action", "quantity", "amount"]
+
+
+class Desk:
+    """A scratch folder to put input files in and to stage them from."""
+
+    def __init__(self, root):
+        self.folder, self.out = root / "in [1]", root / "out"
+        self.folder.mkdir()
+        self.workers = Workers(root / "spill")
+
+    def put(self, name, *lines):
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        return path
+
+    def settings(self, events=None, **flags):
+        source = {"events": {"path": self.folder} | events} if events else {"data": self.folder}
+        return load_settings(**{"out": self.out} | source | flags)
+
+    def stage(self, events=None, **flags):
+        return stage(self.settings(events, **flags), self.workers)
+
+
+def events_of(log, *columns):
+    events = pl.read_parquet([path for files in log.buckets for path in files], hive_partitioning=False)
+    assert events.columns == EVENT
+    assert events.height == sum(count for _, _, count in log.daily)
+    return events.select(columns or EVENT).sort(pl.all()).rows()
+
+
+@pytest.fixture
+def desk(tmp_path):
+    return Desk(tmp_path)

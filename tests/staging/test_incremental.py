@@ -1,0 +1,80 @@
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from features.errors import RunError
+from features.gateway import connect
+from features.log import bucket_of
+from features.staging import FileChanged, buckets, events, input_files
+from tests.staging.conftest import events_of
+
+MAPPING = {"user": "who", "time": "when"}
+
+
+def put_day(desk, day, users=3):
+    return desk.put(f"day-{day}.csv", "who,when", *(f"u{user},2024-01-{day:02}" for user in range(users)))
+
+
+def parsed(log):
+    return [source.path.name for source in log.sources if source.parsed]
+
+
+def test_only_what_changed_is_parsed_and_the_result_is_a_clean_build(desk, tmp_path):
+    first, _, third = (put_day(desk, day) for day in (1, 2, 3))
+    before = desk.stage(MAPPING)
+    again = desk.stage(MAPPING)
+    assert (parsed(again), again.fingerprint) == ([], before.fingerprint)
+
+    first.unlink()
+    put_day(desk, 2, users=5)
+    put_day(desk, 4, users=0)
+    shutil.copy(third, desk.folder / "resent.csv")
+    for unfinished in (".day-5.csv", "day-5.csv.part", "~$day-5.xlsx"):
+        desk.put(unfinished, "half a")
+    log = desk.stage(MAPPING)
+    assert parsed(log) == ["day-2.csv", "day-4.csv"]
+    assert log.sources[-1].duplicate_of == third
+    assert len(input_files(desk.settings(MAPPING))) == 4
+    assert len(events_of(log)) == 8
+    clean = desk.stage(MAPPING, out=tmp_path / "clean")
+    assert events_of(log) == events_of(clean)
+    assert log.fingerprint == clean.fingerprint != before.fingerprint
+
+
+def test_a_new_day_leaves_the_big_file_alone_and_joins_its_buckets(desk, monkeypatch):
+    monkeypatch.setattr(buckets, "BUCKET_EVENTS", 100)
+    put_day(desk, 1, users=700)
+    before = desk.stage(MAPPING)
+    for day in (2, 3):
+        put_day(desk, day)
+    log = desk.stage(MAPPING | {"path": desk.folder / "day-*.csv"})
+    assert len(log.buckets) == 8
+    assert len(events_of(log)) == 706
+    with connect(desk.workers.share()) as database:
+        for bucket, files in enumerate(log.buckets):
+            assert (files[:1], len(files)) == (before.buckets[bucket], 2)
+            database.view("events", files)
+            assert database.row(f"select bool_and({bucket_of('user_id', 8)} = {bucket}) as home from events")["home"]
+
+
+def test_a_damaged_staged_file_is_staged_again(desk):
+    put_day(desk, 1)
+    desk.stage(MAPPING).buckets[0][0].write_bytes(b"damaged")
+    assert len(events_of(desk.stage(MAPPING))) == 3
+
+
+def test_a_file_that_grows_while_it_is_read_is_not_kept(desk, monkeypatch):
+    put_day(desk, 1)
+    open_input = events.open_input
+    monkeypatch.setattr(events, "open_input", lambda *file: put_day(desk, 1, users=9) and open_input(*file))
+    with pytest.raises(FileChanged):
+        desk.stage(MAPPING)
+    assert not list((desk.out / "cache" / "staged").iterdir())
+
+
+def test_too_little_disk_is_told_before_the_work(desk, monkeypatch):
+    put_day(desk, 1)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=1))
+    with pytest.raises(RunError, match="Staging needs about"):
+        desk.stage(MAPPING)
