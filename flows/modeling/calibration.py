@@ -23,22 +23,27 @@ def calibrate(labels: np.ndarray, margins: np.ndarray, doubt: float = 1.0) -> Ca
     """Fits the map on validation rows.
 
     Few positives say little about the slope, so its logarithm has a normal prior around 0 with spread `doubt`.
-    The intercept then makes the mean probability equal the base rate.
     """
-    from scipy.optimize import brentq, minimize_scalar  # slow to import, and scoring does not need it
+    # Imported here, so that predicting starts faster.
+    from scipy.optimize import minimize_scalar
 
     margins = margins.astype(np.float64)
 
-    def at(log_slope: float) -> Calibration:
-        slope = float(np.exp(log_slope))
-        reach = slope * np.abs(margins).max() + 30
-        return Calibration(slope, brentq(lambda b: expit(slope * margins + b).mean() - labels.mean(), -reach, reach))
-
     def cost(log_slope: float) -> float:
-        fit = at(log_slope)
+        fit = anchor(labels, margins, np.exp(log_slope))
         return log_loss(labels, fit.slope * margins + fit.intercept) * len(labels) + (log_slope / doubt) ** 2 / 2
 
-    return at(minimize_scalar(cost, bounds=LOG_SLOPE_RANGE, method="bounded", options={"xatol": 1e-4}).x)
+    best = minimize_scalar(cost, bounds=LOG_SLOPE_RANGE, method="bounded", options={"xatol": 1e-4})
+    return anchor(labels, margins, np.exp(best.x))
+
+
+def anchor(labels: np.ndarray, margins: np.ndarray, slope: float) -> Calibration:
+    """The map with that slope whose mean probability on these rows is their base rate."""
+    from scipy.optimize import brentq
+
+    sloped, rate = slope * margins.astype(np.float64), labels.mean()
+    reach = np.abs(sloped).max() + 30
+    return Calibration(float(slope), brentq(lambda shift: expit(sloped + shift).mean() - rate, -reach, reach))
 
 
 def log_loss(labels: np.ndarray, margins: np.ndarray) -> float:

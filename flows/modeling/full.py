@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +12,21 @@ import xgboost as xgb
 from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
+from features.catalog.drivers import drivers
 from features.catalog.encoded import ENCODED
 from features.errors import InputError
 from flows.modeling.encoding import Encoding
 from flows.modeling.fitting import Fit, Order, arrays, lists
 from flows.modeling.linear import Linear, bounded
-from flows.modeling.metrics import clearly_better
+from flows.modeling.metrics import Z_95, clearly_better
 from flows.modeling.rows import Rows
 from flows.modeling.samplers import SYNTHETIC, resample
 from flows.modeling.scaling import Standardiser
+from flows.modeling.sizing import Size
 from flows.modeling.trees import Batch, fit_trees, margins
 
 # A small validation set often stops far too early by chance, and too few rounds cost more than too many.
-FEWEST_ROUNDS, MOST_ROUNDS, PATIENCE = 100, 1_000, 40
+FEWEST_ROUNDS, PATIENCE = 100, 40
 MOST_SCALING_ROWS = 30_000
 MOST_LINEAR_ROWS = 300_000
 MOST_STOPPING_ROWS = 200_000
@@ -63,28 +66,37 @@ class Full:
         encoding = Encoding.fit(rows)
         members = encoding.members(rows)
         rates = encoding.rates_out_of_fold(rows, members, order.seed)
-        features, few = _telling(rows, order.features), rows.spread(MOST_SCALING_ROWS)
+        known = drivers(order.features)
+        # Drivers first, so that of two equal columns the driver is kept.
+        features = _telling(rows, sorted(order.features, key=lambda name: name not in known))
+        few = rows.spread(MOST_SCALING_ROWS)
         standardiser = Standardiser.fit(np.hstack([rows[few].matrix(features), rates[few]]))
         inputs = Inputs(features, encoding, standardiser, order.sampler in SYNTHETIC)
 
+        size = Size.of(rows)
+        directions = np.array([known.get(name, 0) for name in features] + [1] * len(encoding.keys))
+        spreads = size.spreads(directions[: len(features)], encoding.groups["key"].to_list())
         some = rows.spread(MOST_LINEAR_ROWS)
         matrix = inputs.matrix(rows[some], rates[some])
-        keys = encoding.groups["key"].to_list()
-        linear = Linear.fit(matrix[:, : len(features)], members[some], keys, rows.labels[some])
+        linear = Linear.fit(matrix[:, : len(features)], members[some], spreads, rows.labels[some])
 
         batches, labels = _batches(inputs, rows, rates, order, matrix if len(matrix) == len(rows) else None)
-        parameters = _sized(rows.labels) | order.xgboost
+        grow = partial(
+            fit_trees, batches, size.trees(directions) | order.xgboost, weights=size.feature_weights(directions)
+        )
         if validation is None:
-            trees = fit_trees(batches, parameters, order.rounds)
+            trees = grow(order.rounds)
             return Fit(cls(inputs, trees, linear, order.linear_share), order, rows.labels, labels)
 
         validation = validation[validation.spread(MOST_STOPPING_ROWS)]
         watched, watched_members = inputs(validation)
-        trees = fit_trees(batches, parameters, MOST_ROUNDS, (watched, validation.labels), PATIENCE, FEWEST_ROUNDS)
+        trees = grow(size.most_rounds, (watched, validation.labels), PATIENCE, FEWEST_ROUNDS)
         alone = margins(trees, watched)
         averaged = alone + linear.margins(watched[:, : len(features)], watched_members)
-        # Averaging gains so reliably that validation must speak against it by a standard error.
-        share = 0.0 if clearly_better(validation.labels, alone, averaged, z=1) else 0.5
+        # Averaging gains so reliably that only a clear loss on validation, not noise, may overrule it.
+        share = (
+            0.0 if clearly_better(validation.labels, alone, averaged, Z_95 * size.overlap**0.5) else size.linear_share
+        )
         tuned = replace(order, rounds=trees.num_boosted_rounds(), linear_share=share)
         return Fit(cls(inputs, trees, linear, share), tuned, rows.labels, labels)
 
@@ -139,21 +151,7 @@ class Full:
         return (1 - self.linear_share) * of_trees + self.linear_share * of_linear
 
 
-def _sized(labels: np.ndarray) -> dict[str, Any]:
-    """Deeper trees, larger leaves and longer steps as the evidence grows. T-mall's full size has about 12,000."""
-    evidence = len(labels) * labels.var()
-    return {
-        "max_depth": int(np.digitize(evidence, [150, 3_000, 6_000])) + 3,
-        "min_child_weight": float(np.clip(evidence / 80, 1, 200)),
-        "eta": float(np.interp(evidence, [3_000, 100_000], [0.04, 0.12])),
-        "lambda": 30,
-        "subsample": 0.7,
-        "colsample_bytree": 0.25,
-        "max_bin": 64,
-    }
-
-
-def _telling(rows: Rows, features: tuple[str, ...]) -> tuple[str, ...]:
+def _telling(rows: Rows, features: list[str]) -> tuple[str, ...]:
     """Leaves out each feature that is constant, or a copy of an earlier one, in these rows."""
     kept: dict[int, str] = {}
     for name in features:

@@ -10,11 +10,6 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from features.catalog.encoded import CATEGORY_MIX
-
-# The prior spread of a coefficient, in log-odds.
-FEATURE_SPREAD = 0.032
-GROUP_SPREADS = {"merchant_id": 0.25, "category_id": 0.25, "brand_id": 0.12, "item_id": 0.12, CATEGORY_MIX.name: 0.32}
 FARTHEST = 4.0
 
 
@@ -25,22 +20,21 @@ class Linear:
     intercept: float
 
     @classmethod
-    def fit(cls, matrix: np.ndarray, members: sparse.csr_array, keys: list[str], labels: np.ndarray) -> "Linear":
-        """`keys` names the kind of each group, which is a column of `members`."""
+    def fit(cls, matrix: np.ndarray, members: sparse.csr_array, spreads: np.ndarray, labels: np.ndarray) -> "Linear":
+        """`spreads` holds the prior spread for each column of `matrix`, then of `members`."""
         dense, groups, rate = bounded(matrix), members.sqrt(), labels.mean()
-        spreads = np.array([GROUP_SPREADS[key] for key in keys])
-        precision = np.r_[np.full(dense.shape[1], FEATURE_SPREAD**-2), spreads**-2, 0]
+        precision, width = np.r_[spreads**-2, 0], dense.shape[1]
         # The search runs where the cost is nearly round, and so needs tens of steps instead of hundreds.
         curvature = rate * (1 - rate)
-        values, vectors = np.linalg.eigh(curvature * (dense.T @ dense).astype(np.float64))
-        rotation = vectors / np.sqrt(np.maximum(values, 0) + FEATURE_SPREAD**-2)
-        stretch = (curvature * np.r_[members.sum(axis=0), len(labels)] + precision[len(values) :]) ** -0.5
+        values, vectors = np.linalg.eigh(curvature * (dense.T @ dense) + np.diag(precision[:width]))
+        rotation = vectors / np.sqrt(np.maximum(values, precision[:width].min()))
+        stretch = (curvature * np.r_[members.sum(axis=0), len(labels)] + precision[width:]) ** -0.5
 
         def coefficients(point: np.ndarray) -> np.ndarray:
-            return np.r_[rotation @ point[: len(values)], stretch * point[len(values) :]]
+            return np.r_[rotation @ point[:width], stretch * point[width:]]
 
         def model(flat: np.ndarray) -> "Linear":
-            return cls(flat[: len(values)], flat[len(values) : -1], float(flat[-1] + logit(rate)))
+            return cls(flat[:width], flat[width:-1], float(flat[-1] + logit(rate)))
 
         def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
             flat = coefficients(point)
@@ -48,7 +42,7 @@ class Linear:
             errors = expit(margins) - labels
             slope = np.r_[errors.astype(np.float32) @ dense, errors @ groups, errors.sum()] + precision * flat
             loss = np.sum(np.logaddexp(0, margins) - labels * margins) + precision @ flat**2 / 2
-            return loss, np.r_[slope[: len(values)] @ rotation, stretch * slope[len(values) :]]
+            return loss, np.r_[slope[:width] @ rotation, stretch * slope[width:]]
 
         options = {"maxiter": 60, "gtol": 0.01, "ftol": 0}
         return model(

@@ -8,6 +8,8 @@ from features.errors import InputError
 
 HELD_OUT = 0.2
 FEWEST_TEST_POSITIVES = 100
+# Of each class, on each side of an inner split by time.
+FEWEST_INNER_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def split_by_time(
             "No cutoff's labels end by the latest cutoff, so nothing is left to train on. Use a longer log."
         )
     validation, fit = latest_and_known(train)
-    if min(np.bincount(labels[part], minlength=2).min() for part in (fit, validation)) < FEWEST_TEST_POSITIVES:
+    if min(np.bincount(labels[part], minlength=2).min() for part in (fit, validation)) < FEWEST_INNER_ROWS:
         inner = _places(labels[train], groups[train], seed) < HELD_OUT
         fit, validation = train[~inner], train[inner]
     return Fold(train, fit, validation, test)

@@ -9,7 +9,7 @@ import polars as pl
 
 from features.errors import InputError
 from features.settings import RECIPES, SAMPLERS, Settings
-from flows.modeling.calibration import Calibration
+from flows.modeling.calibration import Calibration, anchor
 from flows.modeling.metrics import clearly_better
 from flows.modeling.model import RANKERS, Candidate, Model
 from flows.modeling.study import Study
@@ -107,7 +107,10 @@ def _refit(study: Study, candidate: Candidate, trial: Trial) -> Model:
 
     chosen = [(one.calibration.slope, one.calibration.intercept, one.threshold) for one in trial.verdicts]
     slope, intercept, threshold = np.mean(chosen, axis=0).tolist()
+    calibration = (
+        anchor(rows.labels, ranker.margins(rows), slope) if study.is_backtest else Calibration(slope, intercept)
+    )
     _, contributions = ranker.explain(rows[rows.spread(EXPLAINED_ROWS)])
     sizes = zip(ranker.explained, np.abs(contributions).mean(axis=0).tolist(), strict=True)
     leading = dict(sorted(sizes, key=lambda size: -size[1]))
-    return Model(candidate, ranker, Calibration(slope, intercept), threshold, leading)
+    return Model(candidate, ranker, calibration, threshold, leading)

@@ -47,10 +47,15 @@ def fit_trees(
     validation: Batch | None = None,
     patience: int = 50,
     fewest_rounds: int = 0,
+    weights: np.ndarray | None = None,
 ) -> xgb.Booster:
-    """Logistic trees on `(rows, labels)` batches. With `validation`, only the rounds up to its best are kept."""
+    """Logistic trees on `(rows, labels)` batches. With `validation`, only the rounds up to its best are kept.
+
+    `weights` says how often each feature is offered to a tree.
+    """
     bins = parameters.get("max_bin", 256)
     training = xgb.QuantileDMatrix(_Batches(batches), max_bin=bins)
+    training.set_info(feature_weights=weights)
     watched = [(xgb.QuantileDMatrix(*validation, ref=training, max_bin=bins), "validation")] if validation else []
     stopping = [_Stopping(patience, fewest_rounds)] if validation else []
     parameters = {"objective": "binary:logistic"} | parameters

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from features.tables import KEYS
-from flows.modeling.calibration import Calibration, calibrate
+from flows.modeling.calibration import Calibration, anchor, calibrate
 from flows.modeling.classic import Classic
 from flows.modeling.fitting import Order
 from flows.modeling.metrics import best_threshold, measure
@@ -102,7 +102,11 @@ def _verdict(
 ) -> Verdict:
     labels = study.rows.labels[fold.validation]
     calibration = calibrate(labels, validation, doubt)
-    return Verdict(train, validation, test, calibration, best_threshold(labels, calibration(validation)))
+    threshold = best_threshold(labels, calibration(validation))
+    if study.is_backtest:
+        # The inner model knew a much younger log, so its level says nothing of the refitted model's.
+        calibration = anchor(study.rows.labels[fold.train], train, calibration.slope)
+    return Verdict(train, validation, test, calibration, threshold)
 
 
 def _trial(study: Study, recipe: str, sampler: str, verdicts: list[Verdict]) -> Trial:
