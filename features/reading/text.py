@@ -22,7 +22,6 @@ from features.reading.columns import Column, likeness
 
 MAX_LINE = 2_000_000
 HEAD, BLOCK = 1 << 16, 1 << 23
-NARROW_ENCODINGS, WIDE_ENCODINGS = ["utf_8", "cp1252", "gb18030"], ["utf_16", "utf_16_le", "utf_16_be"]
 GZIP_RATIO = 4
 _SPLIT = pl.Schema({"line": pl.Int64(), "fault": pl.String(), "cells": pl.List(pl.String)})
 
@@ -133,15 +132,7 @@ class TextFile:
         with self._bytes() as file:
             pieces = islice(iter(lambda: file.read(HEAD) + file.readline(HEAD), b""), blocks)
             block = next((piece for piece in pieces if not piece.isascii() or b"\0" in piece[:4]), b"")
-        # UTF-16 is cut at a whole character; other text is narrowed to the lines that say something.
-        wide = b"\0" in block[:100]
-        telling = b"\n".join(line for line in block.splitlines() if not line.isascii())
-        evidence = block[: len(block) // 2 * 2] if wide else telling
-        matches = charset_normalizer.from_bytes(
-            evidence, cp_isolation=WIDE_ENCODINGS if wide else NARROW_ENCODINGS, threshold=10
-        )
-        names = [name for match in matches for name in match.could_be_from_charset]
-        return "utf_8" if not names or "utf_8" in names else names[0]
+        return _encoding_of(block)
 
     @contextmanager
     def _bytes(self) -> Iterator[IO[bytes]]:
@@ -157,6 +148,19 @@ class TextFile:
     def _text(self, encoding: str, errors: str) -> Iterator[IO[str]]:
         with self._bytes() as file:
             yield io.TextIOWrapper(file, "utf_8_sig" if encoding == "utf_8" else encoding, errors)
+
+
+def _encoding_of(block: bytes) -> str:
+    if b"\0" in block[:100]:
+        evidence, candidates = block[: len(block) // 2 * 2], ["utf_16", "utf_16_le", "utf_16_be"]
+    else:
+        evidence = b"\n".join(line for line in block.splitlines() if not line.isascii())
+        # An accent and the letter after it also spell a rare Chinese character, so lone accents rule GBK out.
+        runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", evidence)]
+        candidates = ["utf_8", "cp1252"] + ["gb18030"] * (2 * runs.count(1) < len(runs))
+    matches = charset_normalizer.from_bytes(evidence, cp_isolation=candidates, threshold=10)
+    names = [name for match in matches for name in match.could_be_from_charset]
+    return "utf_8" if not names or "utf_8" in names else names[0]
 
 
 @lru_cache(maxsize=64)

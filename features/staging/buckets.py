@@ -27,7 +27,7 @@ def bucket_files(folder: Path, buckets: int) -> list[Path]:
     return [path for bucket in range(buckets) for path in part_files(folder, bucket)]
 
 
-def write_buckets(database: Database, select: str, folder: Path, buckets: int) -> int:
+def write_buckets(database: Database, select: str, folder: Path, buckets: int, *, text_ids: bool = False) -> int:
     """Writes a query's rows in one pass, and returns their number.
 
     A row whose `left_out` is the number n, and not NULL, goes to part `buckets + n`, which is no bucket.
@@ -37,13 +37,13 @@ def write_buckets(database: Database, select: str, folder: Path, buckets: int) -
     group = min(122_880, BUFFERED_ROWS // buckets)
     database.execute(f"set partitioned_write_max_open_files = {2 * MAX_BUCKETS}")
     query = render("staging/parts", rows=select, buckets=buckets, bucket=bucket_of("user_id", buckets))
-    nothing = f"select * exclude (part) from ({query}) limit 0"
     # Version 2 packs integers so tightly that compressing them as well only costs time.
-    compression = "lz4" if str(database.execute(nothing).description[0][1]) == "VARCHAR" else "uncompressed"
+    compression = "lz4" if text_ids else "uncompressed"
     options = f"format parquet, parquet_version v2, dictionary_size_limit 0, compression {compression}"
     rows = database.write(target, query, f"{options}, partition_by (part), row_group_size {group}")
     for bucket in range(buckets):
         if not part_files(folder, bucket):
+            nothing = f"select * exclude (part) from ({query}) limit 0"
             database.write(target / f"part={bucket}" / "empty.parquet", nothing)
     return rows
 

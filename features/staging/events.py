@@ -82,7 +82,8 @@ def _parse_shop(
     shape = {"mapped": set(table.positions), "events": events, "lowercase": lowercases(settings), "reasons": LEFT_OUT}
 
     def write(rows: str) -> int:
-        return write_buckets(database, render("staging/shop_events", rows=rows, noted=noted, **shape), folder, buckets)
+        select = render("staging/shop_events", rows=rows, noted=noted, **shape)
+        return write_buckets(database, select, folder, buckets, text_ids=events.id_type == "text")
 
     kept, rejects = scan(database, table, write, share.spill, settings.max_bad_rows)
     parts = {reason: part_files(folder, buckets + number) for number, reason in enumerate(LEFT_OUT)}

@@ -13,6 +13,7 @@ from features.settings import Settings
 from features.staging.buckets import bucket_count, bucket_facts, bucket_files, part_files, write_buckets
 from features.staging.events import needs_merge
 from features.staging.files import Staged
+from features.staging.layouts import user_column
 from features.staging.tables import TABLE
 from features.storage import cached, digest
 from features.workers import Workers
@@ -103,9 +104,8 @@ def _merge(job: _Merge, share: Share) -> dict[str, Any]:
                 database.view("staged", [path for paths in event_files for path in paths])
             if job.items:
                 database.view("items", job.items)
-            write_buckets(
-                database, render("staging/merged", overlapping=overlapping, joined=joined), spare, job.buckets
-            )
+            select = render("staging/merged", overlapping=overlapping, joined=joined)
+            write_buckets(database, select, spare, job.buckets, text_ids=user_column(settings).kind == "text")
             return bucket_facts(database, spare, job.buckets) | {"superseded": superseded}
 
     return cached(job.folder, build)

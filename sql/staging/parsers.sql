@@ -38,8 +38,8 @@
     {%- elif column.kind == "text" -%} {{ x }}
     {%- elif column.kind == "flag" -%}
         case
-            when lower({{ x }}) in ('1', '1.0', '1,0', 'true', 't', 'yes', 'y') then true
-            when lower({{ x }}) in ('0', '0.0', '0,0', 'false', 'f', 'no', 'n') then false
+            when lower({{ x }}) in ('1', '1,0', 'true', 't', 'yes', 'y') or try_cast({{ x }} as double) = 1 then true
+            when lower({{ x }}) in ('0', '0,0', 'false', 'f', 'no', 'n') or try_cast({{ x }} as double) = 0 then false
         end
     {%- elif column.kind == "time" -%}
         {#- A two-digit year read as the year 24, or a placeholder such as 9999-12-31, is no date of a sale. -#}

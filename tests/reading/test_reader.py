@@ -50,7 +50,7 @@ def test_saved_forms_give_the_same_values(read, content):
     assert read(content).frame.rows() == ROWS
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("Müller Straße café", "cp1252"), ("北京市朝阳区的商店", "gbk")])
+@pytest.mark.parametrize(("name", "encoding"), [("Peña", "cp1252"), ("北京市朝阳区的商店", "gbk")])
 def test_an_encoding_that_shows_only_late(read, name, encoding):
     content = CLEAN + "3,plain,1,1\n" * 10_000 + f"4,{name},1,1\n"
     assert read(content.encode(encoding)).frame["name"][-1] == name
