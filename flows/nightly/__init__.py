@@ -1,0 +1,1 @@
+"""The nightly batch: stage, check, retrain when due, score, monitor and tidy up."""

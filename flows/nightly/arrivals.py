@@ -1,0 +1,49 @@
+"""Staging the input only once nobody is writing to it."""
+
+import time
+
+from features.log import Log
+from features.settings import Settings
+from features.staging import FileChanged, input_files
+from flows.runtime.steps import say
+from flows.runtime.workspace import Workspace
+
+
+def stage_when_settled(space: Workspace) -> Log:
+    """A file that is still being written is the one fault that mends itself, so it is the only one retried."""
+    deadline = time.monotonic() + space.settings.nightly.wait_seconds
+    is_waiting = False
+    while True:
+        try:
+            _require_settled(space.settings)
+            return space.stage()
+        except FileChanged:
+            if time.monotonic() >= deadline:
+                raise
+            if not is_waiting:
+                say("An input file is still being written. Waiting for it.")
+            is_waiting = True
+
+
+def _require_settled(settings: Settings) -> None:
+    """Watches the files until the newest is `settle_seconds` old. Older files cost no wait."""
+    before, settle = _stamps(settings), settings.nightly.settle_seconds
+    age = time.time() - max(modified for _, _, modified in before)
+    if age >= settle:
+        return
+    # A file server's clock may be ahead of ours.
+    time.sleep(settle - max(age, 0))
+    if changed := before ^ _stamps(settings):
+        raise FileChanged(
+            f"{min(changed)[0]} is still being written. Run again once it is whole, "
+            "or raise `wait_seconds` under [nightly]."
+        )
+
+
+def _stamps(settings: Settings) -> set[tuple[str, int, float]]:
+    barred = settings.campaign.do_not_contact
+    paths = input_files(settings) + ([barred] if barred and barred.exists() else [])
+    try:
+        return {(str(path), path.stat().st_size, path.stat().st_mtime) for path in paths}
+    except FileNotFoundError as error:
+        raise FileChanged(f"{error.filename} was removed while it was read. Run again.") from None

@@ -1,0 +1,76 @@
+"""Training a challenger, and deciding whether it takes over."""
+
+from dataclasses import dataclass, field
+
+from features.cohorts import training_cohorts
+from features.errors import InputError
+from features.log import Log
+from features.settings import Outliers
+from features.staging import inspect
+from features.tables import build_table, labelled
+from flows.modeling.champion import Run
+from flows.modeling.metrics import clearly_better
+from flows.modeling.model import Candidate
+from flows.modeling.study import Study
+from flows.modeling.training import Training
+from flows.modeling.trials import Trial, try_candidate
+from flows.runtime.workspace import Workspace
+from flows.train.run import train_run
+
+INCUMBENT = "the champion's settings"
+
+
+@dataclass(frozen=True)
+class Challenge:
+    words: str
+    challenger: Run | None = None
+    is_won: bool = False
+    # The held-out AUC of the challenger and of each rival, with its interval.
+    figures: dict[str, dict[str, float]] = field(default_factory=dict)
+
+
+def challenge(space: Workspace, log: Log, incumbent: Run | None) -> Challenge:
+    """A challenger knows the latest days, so it takes over unless it is clearly worse. Nothing is promoted here."""
+    inspect(space.settings)
+    try:
+        run, training = train_run(space, log)
+        rivals = {f"the {rule.recipe} rule": rule for rule in training.rules}
+        if incumbent:
+            rivals[INCUMBENT] = space.steps("Refit the champion's settings", _refit, space, log, training, incumbent)
+    except InputError as error:
+        if not incumbent:
+            raise
+        return Challenge(f"Retraining failed, so the champion stays. {error}")
+
+    ours = training.chosen
+    figures = {
+        name: {figure: trial.held_out[figure] for figure in ("auc", "auc_low", "auc_high")}
+        for name, trial in ({"the challenger": ours} | rivals).items()
+    }
+    aucs = ", ".join(f"{figure['auc']:.3f} for {name}" for name, figure in figures.items())
+    better = " and ".join(name for name, rival in rivals.items() if _beats(rival, ours))
+    if not better:
+        verdict = f"{run} is promoted"
+    elif incumbent:
+        verdict = f"{run} is rejected, as clearly worse than {better}"
+    else:
+        verdict = f"{run} is promoted for want of another, though clearly worse than {better}"
+    return Challenge(f"The challenger {verdict}. Held-out AUC: {aucs}.", run, not (better and incumbent), figures)
+
+
+def _refit(space: Workspace, log: Log, training: Training, incumbent: Run) -> Trial:
+    """The incumbent itself was fitted on rows that the challenger holds out, and would always win on them."""
+    outliers = Outliers.model_validate(incumbent.record["settings"]["outliers"])
+    settings, workers = space.settings.model_copy(update={"outliers": outliers}), space.workers
+    tried = {trial.name: trial for trial in training.trials}
+    if settings == space.settings and incumbent.candidate in tried:
+        return tried[incumbent.candidate]
+    table = build_table(settings, log, training_cohorts(settings, log, workers), incumbent.recipe, workers)
+    study = Study.of(labelled(table.scan(), settings.limit), settings, workers.threads, table.features)
+    return try_candidate(study, Candidate(*incumbent.record["chosen"].split("/")))
+
+
+def _beats(rival: Trial, ours: Trial) -> bool:
+    """Both hold out the same rows, in the same order."""
+    labels, prob = (ours.predictions[name].to_numpy() for name in ("label", "prob"))
+    return clearly_better(labels, rival.predictions["prob"].to_numpy(), prob)

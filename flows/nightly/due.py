@@ -1,0 +1,37 @@
+"""When retraining is due. Days are the log's own, so a replay decides as the real nights would have."""
+
+from datetime import date
+
+from features.settings import Nightly, Settings
+from flows.modeling.champion import Run
+from flows.nightly.nights import Night
+from flows.score.checks import changed_since
+
+
+def why_unfit(champion: Run | None, settings: Settings, as_of: date) -> str | None:
+    """Why there is no champion that can score tonight, if there is none."""
+    if not champion:
+        return "There was no champion."
+    if date.fromisoformat(champion.record["seen_until"]) > as_of:
+        return f"The champion had seen labels up to {champion.record['seen_until']}, which the log no longer reaches."
+    return changed_since(champion, settings)
+
+
+def cooling_since(champion: Run, before: Night, as_of: date) -> date:
+    """The day of the last retraining, whatever came of it, or of the last rollback."""
+    # Run ids sort by time.
+    if champion.id < before.notes.get("run", ""):
+        return as_of
+    return min(as_of, max(champion.as_of, date.fromisoformat(before.notes.get("cooling_since", str(date.min)))))
+
+
+def why_due(champion: Run, drift: dict[str, float], as_of: date, since: date, nightly: Nightly) -> str | None:
+    age, rested = (as_of - champion.as_of).days, (as_of - since).days
+    if not rested:
+        return None
+    if age >= nightly.retrain_days and rested >= min(nightly.cooldown_days, nightly.retrain_days):
+        return f"The champion was {age} days old."
+    feature, psi = max(drift.items(), key=lambda item: item[1])
+    if psi > nightly.drift_limit and rested >= nightly.cooldown_days:
+        return f"The PSI of {feature} reached {psi:.2f}, past the limit of {nightly.drift_limit:g}."
+    return None

@@ -1,0 +1,120 @@
+"""A night with something new, from the checked log to the published lists."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from features.checks import Check, check_table
+from features.cohorts import today
+from features.log import Log
+from features.settings import Settings
+from flows.modeling.champion import Run, has_champion, promote, read_champion
+from flows.modeling.scorings import Scoring, live_scoring
+from flows.nightly.challenge import Challenge, challenge
+from flows.nightly.checks import enforce
+from flows.nightly.due import cooling_since, why_due, why_unfit
+from flows.nightly.housekeeping import prune
+from flows.nightly.monitoring import Drift, drift_history, measure_drift, new_outcomes
+from flows.nightly.nights import Night, fingerprint, last_night
+from flows.reporting.nightly_page import write_nightly_page
+from flows.reporting.tables import markdown
+from flows.runtime.steps import attach, say
+from flows.runtime.workspace import Workspace
+from flows.score.checks import ready
+from flows.score.run import Scored, save_scoring, score_run
+
+ATTACHED_NIGHTS = 60
+
+
+@dataclass(frozen=True)
+class Draft:
+    """One model's lists, checked and not yet published."""
+
+    run: Run
+    scored: Scored
+    check: Check
+    drift: Drift
+
+
+def night_run(space: Workspace, log: Log, checks: list[Check]) -> Scoring:
+    settings, out, as_of = space.settings, space.settings.out, today(space.settings, log)
+    if _looks_back(settings, log):
+        ready(settings)
+        return save_scoring(space, score_run(space, log, read_champion(out)))
+
+    # Taken first, so that a do-not-contact file that changes meanwhile makes the next run a full one.
+    inputs, before = fingerprint(settings, log), last_night(out)
+    champion = read_champion(out) if has_champion(out) else None
+    reason, drafts, since = why_unfit(champion, settings, as_of), [], as_of
+    incumbent = None if reason else champion
+    if incumbent:
+        drafts.append(_draft(space, log, incumbent, before))
+        since = cooling_since(incumbent, before, as_of)
+        reason = why_due(incumbent, drafts[0].drift.psi, as_of, since, settings.nightly)
+    contest = challenge(space, log, incumbent) if reason else Challenge("No retraining was due.")
+    if contest.challenger and contest.is_won:
+        drafts.append(_draft(space, log, contest.challenger, before))
+
+    final, closed = drafts[-1], space.steps("Measure realised results", new_outcomes, space, log, before)
+    checks = [*checks, final.check]
+    warnings = [check.message for check in checks if check.result == "warning"]
+    notes = {
+        "decision": f"{reason} {contest.words}" if reason else contest.words,
+        "challenger": contest.challenger and contest.challenger.id,
+        "promoted": contest.is_won,
+        "figures": contest.figures,
+        "warnings": warnings + ([contest.words] if reason and not contest.challenger else []),
+        "checks": [asdict(check) for check in checks],
+        "run": final.run.id,
+        "cooling_since": as_of if reason else since,
+        "fingerprint": inputs,
+        "baseline": final.drift.baseline,
+    }
+    drift = drift_history(before, as_of, [draft.drift for draft in drafts])
+    night = Night(notes, drift, pl.concat([before.outcomes, closed]).sort("as_of"))
+    scoring = _publish(space, final, night)
+    _announce(night, closed)
+    space.steps("Tidy up", prune, settings, log, final.scored.table, scoring, night.outcomes)
+    return scoring
+
+
+def _looks_back(settings: Settings, log: Log) -> bool:
+    """Such a night only scores, aside. But nights given by --as-of may follow each other in a folder of their own."""
+    as_of, live = settings.as_of, live_scoring(settings.out)
+    if not as_of or not (live or has_champion(settings.out)):
+        return False
+    latest = live or read_champion(settings.out)
+    return as_of < latest.as_of or (as_of < log.last_day and not latest.record["settings"]["as_of"])
+
+
+def _draft(space: Workspace, log: Log, run: Run, before: Night) -> Draft:
+    scored = score_run(space, log, run)
+    check = space.steps("Check the keys", check_table, scored.table, space.workers)
+    enforce([check])
+    drift = space.steps("Measure drift", measure_drift, run, scored, before)
+    return Draft(run, replace(scored, record=scored.record | {"is_replay": False}), check, drift)
+
+
+def _publish(space: Workspace, draft: Draft, night: Night) -> Scoring:
+    def add_files(folder: Path) -> None:
+        night.save(folder)
+        record = draft.scored.record | {name: night.notes[name] for name in ("decision", "warnings")}
+        space.steps("Write the report", write_nightly_page, folder / "report.html", record, night.drift, night.outcomes)
+        # Last, so that a night which cannot write its files promotes nothing.
+        if night.notes["promoted"]:
+            promote(space.settings.out, draft.run)
+
+    return save_scoring(space, draft.scored, add_files)
+
+
+def _announce(night: Night, closed: pl.DataFrame) -> None:
+    say(night.notes["decision"])
+    if len(closed):
+        say(f"Realised results of the nights whose horizon has closed:\n{markdown(closed)}")
+    drift = night.drift.filter(pl.col("as_of") == pl.col("as_of").max())
+    attach(
+        "night", "\n\n".join([night.notes["decision"], markdown(pl.DataFrame(night.notes["checks"])), markdown(drift)])
+    )
+    if len(night.outcomes):
+        attach("outcomes", markdown(night.outcomes.tail(ATTACHED_NIGHTS)))

@@ -1,0 +1,1 @@
+"""The training runs of an output folder, and rolling the champion back. No Prefect."""

@@ -1,0 +1,1 @@
+"""The deployments, their schedule and, where there is none, a Prefect server."""
