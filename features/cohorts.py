@@ -194,7 +194,7 @@ def _sale_day(listed: Path, as_of: date, log: Log, workers: Workers) -> date:
             return max(days)
     if not log.labelled:
         return as_of
-    labels = next(source.path for source in log.sources if source.role == "labels")
+    labels = next((source.path for source in log.sources if source.role == "labels"), log.sources[0].path)
     raise InputError(
         f"None of the pairs in {labels} occurs in the log up to {as_of}. "
         "Check that the files belong together, that user and merchant are not swapped, and --as-of."
