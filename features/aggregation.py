@@ -12,19 +12,25 @@ from typing import Any
 
 from features import log
 from features.catalog import Feature, Summary, declaration, with_ingredients
-from features.catalog.diversity import SPANS
+from features.catalog.diversity import SPANS, touched
 from features.cohorts import Cohort, load_cohort
 from features.gateway import Database, Share, connect, render
 from features.latent import FACTORS, write_factors
 
 CONSTANTS = {
-    **{name: getattr(log, name) for name in ("CLICK", "BUY", "RETURN")},
+    **{name: getattr(log, name) for name in ("CLICK", "BUY", "FAVORITE", "RETURN")},
     **{name: getattr(declaration, name) for name in ("ACTION_CODES", "WINDOWS", "MONTHS", "MONTH_DAYS")},
     "SPANS": SPANS,
+    "touched": touched,
     "FACTORS": FACTORS,
 }
-# The tables of a bucket that each late summary reads.
-LATE_INPUTS = {"overlap": "baskets", "other_merchants": "user_merchants", "taste": "user_merchants"}
+# The table of a bucket that each of these sources reads after the bucket's job has ended.
+LATER_INPUTS = {
+    "category_mix": "merchant_ranges",
+    "overlap": "baskets",
+    "other_merchants": "user_merchants",
+    "taste": "user_merchants",
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class Plan:
     cohort: Cohort
     columns: tuple[str, ...]
     values: dict[str, Any]
+    has_money: bool
     users: Path | None
     buckets: tuple[tuple[Path, ...], ...]
     work: Path
@@ -52,15 +59,15 @@ class Plan:
 
     @property
     def shared(self) -> list[Summary]:
-        return [summary for summary in self.summaries if summary.subject.is_shared and not summary.is_late]
+        return [summary for summary in self.summaries if summary.subject.is_shared]
 
     @property
     def late(self) -> list[Summary]:
         return [summary for summary in self.summaries if summary.is_late]
 
     @property
-    def late_inputs(self) -> set[str]:
-        return {LATE_INPUTS[summary.source] for summary in self.late if summary.source in LATE_INPUTS}
+    def later_inputs(self) -> set[str]:
+        return {LATER_INPUTS[summary.source] for summary in self.summaries if summary.source in LATER_INPUTS}
 
     def part(self, name: str, bucket: int) -> Path:
         return self.work / name / f"{bucket}.parquet"
@@ -80,7 +87,7 @@ class Tables:
         self.built: set[str] = set()
 
     def select(self, template: str, **shape: Any) -> str:
-        return render(f"intermediate/{template}", ref=self.ref, **CONSTANTS, **shape)
+        return render(f"intermediate/{template}", ref=self.ref, has_money=self.plan.has_money, **CONSTANTS, **shape)
 
     def ref(self, name: str) -> str:
         if name not in self.built:
@@ -111,10 +118,11 @@ def summarise_bucket(job: tuple[Plan, int], share: Share) -> int:
         own = [summary for summary in plan.summaries if summary not in plan.shared + plan.late]
         for summary in own:
             db.keep(summary.name, tables.summary(summary, tables.rows(summary)))
-        for name in plan.late_inputs:
+        for name in plan.later_inputs:
             db.write(plan.part(name, bucket), f"from {tables.ref(name)}")
         for summary in plan.shared:
-            db.write(plan.part(summary.name, bucket), tables.rows(summary))
+            if summary.source not in LATER_INPUTS:
+                db.write(plan.part(summary.name, bucket), tables.rows(summary))
         db.write(plan.part("bucket_features", bucket), tables.select("bucket_features", summaries=own))
         return db.row("select count(*) as pairs from cohort")["pairs"]
 
@@ -124,24 +132,24 @@ def merge(job: tuple[Plan, list[Summary]], share: Share) -> None:
     with connect(share, **plan.values) as db:
         tables = Tables(db, plan)
         for summary in summaries:
+            parts = LATER_INPUTS.get(summary.source, summary.name)
+            db.view(parts, plan.parts(parts))
             if summary.source == "taste":
-                db.view("user_merchants", plan.parts("user_merchants"))
                 write_factors(db, summary.thing, plan.merged(f"factors_{summary.thing}"))
             else:
-                db.view("all_parts", plan.parts(summary.name))
-                db.write(plan.merged(summary.name), tables.summary(summary, "from all_parts"))
+                rows = tables.rows(summary) if summary.source in LATER_INPUTS else f"from {parts}"
+                db.write(plan.merged(summary.name), tables.summary(summary, rows))
 
 
 def finish(job: tuple[Plan, range, Path], share: Share) -> int:
     """Returns the number of rows written."""
     plan, buckets, target = job
     with connect(share, **plan.values) as db:
-        for name in ("bucket_features", *plan.late_inputs):
+        for name in ("bucket_features", *plan.later_inputs):
             db.view(name, plan.parts(name, buckets))
         db.keep("cohort", "select user_id, merchant_id from bucket_features")
         for path in plan.work.glob("*.parquet"):
-            if not path.name.startswith("."):
-                db.view(path.stem, path)
+            db.view(path.stem, path)
         tables = Tables(db, plan)
         for summary in plan.late:
             db.keep(summary.name, tables.summary(summary, tables.rows(summary)))

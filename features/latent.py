@@ -9,7 +9,7 @@ from features.gateway import Database, render
 
 FACTORS = 12
 # A sample of users with this many cells pins the leading factors down, whatever the log's size.
-MOST_CELLS = 1_000_000
+MOST_CELLS = 500_000
 # Below this, a merchant's factors are rounding noise: it shares no customers with the main body of merchants.
 FAINTEST = 1e-6
 
@@ -18,6 +18,10 @@ def write_factors(db: Database, matrix: str, path: Path) -> None:
     """Writes a unit vector for each merchant. Models see only their dot products, which no rotation changes."""
     cells = db.row(f"select count(*) as cells from ({render('intermediate/links', thing=matrix)}\n)")["cells"]
     sample = db.frame(render("intermediate/link_sample", thing=matrix), every=cells // MOST_CELLS + 1)
+    # Numbered in the order of their ids, so that the matrix is the same however the rows came.
+    sample = sample.with_columns(
+        user=pl.col("user_id").rank("dense") - 1, merchant=pl.col("merchant_id").rank("dense") - 1
+    )
     merchants = sample.unique("merchant").sort("merchant").select("merchant_id")
     vectors = np.zeros((len(merchants), FACTORS))
     if min(len(merchants), sample["user"].n_unique()) > FACTORS + 1:

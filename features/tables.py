@@ -57,10 +57,8 @@ def build_table(
         values |= {f"{subject}_limit_{action}": limit for action, limit in settings.limits(subject).items()}
 
     def build(folder: Path) -> dict[str, Any]:
-        plans = [
-            Plan(cohort, columns, values | cohort.values, log.users, log.buckets, folder / "work" / str(cohort.cutoff))
-            for cohort in cohorts
-        ]
+        shared = (bool(log.has & {"quantity", "amount"}), log.users, log.buckets)
+        plans = [Plan(one, columns, values | one.values, *shared, folder / "work" / str(one.cutoff)) for one in cohorts]
         _run(plans, folder, workers)
         shutil.rmtree(folder / "work")
         return {}

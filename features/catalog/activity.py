@@ -37,9 +37,8 @@ def activity() -> Iterator[Feature]:
         yield from _recent(rows)
         yield from monthly(rows, "events", "actions", in_month("events"), "browsing", each_month=subject is PAIR)
     for subject in (USER, PAIR):
-        rows = Summary(subject, "activity")
-        yield from _timing(rows)
-        yield from monthly(rows, "days", "visits", in_month("days"), "browsing")
+        yield from _timing(Summary(subject, "activity"))
+    yield from monthly(Summary(PAIR, "activity"), "days", "visits", in_month("days"), "browsing")
     yield from monthly(Summary(MERCHANT, "activity"), "buys", "purchases", in_month("buys"))
     for subject in (USER_BRAND, USER_CATEGORY):
         yield from _interest(subject)

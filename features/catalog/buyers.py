@@ -30,13 +30,15 @@ def buyers() -> Iterator[Feature]:
         yield from _repeat(rows, "repeat")
         yield from _per_buyer(rows, "buy_days", "purchase days", "user aggregates")
         if subject is not ITEM:
-            yield from _per_buyer(rows, "items", "items", "user aggregates", "item")
+            yield from _per_buyer(rows, "buys", "purchases", "user aggregates")
+    yield from _per_buyer(Summary(MERCHANT, "buyers"), "items", "items", "user aggregates", "item")
 
     for subject in (MERCHANT_GENDER, MERCHANT_AGE):
         rows, family = Summary(subject, "buyers"), "age and gender"
         yield from _penetration(rows, family)
         yield from _repeat(rows, family)
         yield from _per_buyer(rows, "buy_days", "purchase days", family)
+        yield from _per_buyer(rows, "buys", "purchases", family)
         yield subject.feature("buyers_share", family, ratio("@buyers", "merchant_buyers"), f"{P} of its buyers")
 
     for subject, thing in ((MERCHANT_BRAND, "brand"), (MERCHANT_CATEGORY, "category")):
@@ -50,8 +52,7 @@ def buyers() -> Iterator[Feature]:
 
 def _penetration(rows: Summary, family: str) -> Iterator[Feature]:
     yield rows.count("buyers", family, "sum(buyers)", f"{N} buyers")
-    yield rows.count("sales", family, "sum(buys)", f"{N} purchases", is_ingredient=True)
-    yield rows.subject.feature("buys_per_buyer", family, ratio("@sales", "@buyers"), f"{X} purchases a buyer")
+    yield rows.count("sales", family, "sum(buyers * buys)", f"{N} purchases", is_ingredient=True)
     newcomers = "sum(buyers * is_newcomer::int) / sum(buyers)"
     yield rows.feature("newcomer_share", family, newcomers, f"{P} of buyers first bought on the last day")
 
@@ -70,12 +71,11 @@ def _repeat(rows: Summary, family: str) -> Iterator[Feature]:
 def _per_buyer(rows: Summary, column: str, noun: str, family: str, needs: str = "") -> Iterator[Feature]:
     total = f"sum(buyers * {column})"
     spread = f"sqrt(sum(buyers) * sum(buyers * {column} * {column}) - {total} * {total}) / sum(buyers)"
-    for statistic, sql, meaning in (
-        ("mean", f"{total} / sum(buyers)", f"{X} {noun} a buyer"),
-        ("std", spread, f"{noun} vary by {X} between buyers"),
-        ("max", f"max({column})", f"up to {N} {noun} for one buyer"),
-    ):
-        yield rows.feature(f"{column}_per_buyer_{statistic}", family, sql, meaning, needs)
+    name = f"{column}_per_buyer"
+    yield rows.feature(f"{name}_mean", family, f"{total} / sum(buyers)", f"{X} {noun} a buyer", needs)
+    yield rows.feature(f"{name}_std", family, spread, f"{noun} vary by {X} between buyers", needs)
+    if rows.subject is MERCHANT:
+        yield rows.feature(f"{name}_max", family, f"max({column})", f"up to {N} {noun} for one buyer", needs)
 
 
 def _smoothed(part: str, whole: str) -> str:

@@ -18,8 +18,8 @@ def diversity() -> Iterator[Feature]:
             yield from _distinct(Summary(subject, "touches", f"{thing}_id"), noun, thing)
     for subject in (USER, PAIR):
         rows = Summary(subject, "touches", "item_id")
-        yield rows.count("items_1d", "recent", _touched(spans=[0]), f"{N} items touched on the last day", "item")
-        yield rows.count("items_30d", "recent", _touched(spans=[0, 1]), f"{N} items touched in 30 days", "item")
+        yield rows.count("items_1d", "recent", _count(spans=[0]), f"{N} items touched on the last day", "item")
+        yield rows.count("items_30d", "recent", _count(spans=[0, 1]), f"{N} items touched in 30 days", "item")
         share = ratio("@items_bought", "@items")
         yield subject.feature("items_bought_share", "diversity", share, f"bought {P} of the items touched")
     for noun in ("items", "categories"):
@@ -34,18 +34,16 @@ def _distinct(rows: Summary, noun: str, needs: str) -> Iterator[Feature]:
     yield rows.count(noun, "diversity", "count(*)", f"{N} {noun} touched", f"{needs} browsing")
     for verb, (action, action_needs) in VERBS.items():
         meaning = f"{N} {noun} {verb.replace('favorited', 'made a favourite')}"
-        yield rows.count(f"{noun}_{verb}", "diversity", _touched([action]), meaning, f"{needs} {action_needs}")
+        yield rows.count(f"{noun}_{verb}", "diversity", _count([action]), meaning, f"{needs} {action_needs}")
 
 
 def _merchants_of_a_user() -> Iterator[Feature]:
     rows, items = Summary(USER, "relations"), Summary(USER, "relation_items")
     yield from _distinct(rows, "merchants", "merchant")
-    yield rows.count(
-        "merchants_1d", "recent", _touched(spans=[0]), f"{N} merchants touched on the last day", "merchant"
-    )
+    yield rows.count("merchants_1d", "recent", _count(spans=[0]), f"{N} merchants touched on the last day", "merchant")
     meaning = f"bought from {N} merchants on the last day"
-    yield rows.count("merchants_bought_1d", "recent", _touched([BUY], [0]), meaning, "merchant")
-    clicked_in = lambda month: _touched([CLICK], [month + 1] if month else [0, 1])  # noqa: E731
+    yield rows.count("merchants_bought_1d", "recent", _count([BUY], [0]), meaning, "merchant")
+    clicked_in = lambda month: _count([CLICK], [month + 1] if month else [0, 1])  # noqa: E731
     yield from monthly(rows, "merchants_clicked", "merchants clicked", clicked_in, "merchant click")
     share = ratio("@merchants_bought", "@merchants")
     yield USER.feature("merchants_bought_share", "diversity", share, f"bought from {P} of the merchants touched")
@@ -73,18 +71,23 @@ def _merchants_of_a_user() -> Iterator[Feature]:
 
 
 def _visitors_of_a_merchant() -> Iterator[Feature]:
-    rows, family = Summary(MERCHANT, "relations"), "penetration"
-    yield rows.count("visitors", family, "count(*)", f"{N} visitors", "browsing")
-    yield rows.count("visitors_1d", family, _touched(spans=[0]), f"{N} visitors on the last day", "browsing")
-    yield rows.count("fans", family, _touched([FAVORITE]), f"{N} visitors made a favourite", "favorite")
-    yield rows.feature("revisit_share", family, "avg((days > 1)::int)", f"{P} of visitors came again", "browsing")
+    rows, family = Summary(MERCHANT, "visitors"), "penetration"
+    yield rows.count("visitors", family, "sum(visitors)", f"{N} visitors", "browsing")
+    last_day = "sum(visitors) filter (came_on_the_last_day)"
+    yield rows.count("visitors_1d", family, last_day, f"{N} visitors on the last day", "browsing")
+    yield rows.count("fans", family, "sum(visitors) filter (is_fan)", f"{N} visitors made a favourite", "favorite")
+    again = "sum(visitors * came_again::int) / sum(visitors)"
+    yield rows.feature("revisit_share", family, again, f"{P} of visitors came again", "browsing")
     yield MERCHANT.feature("conversion", family, ratio("@buyers", "@visitors"), f"{P} of visitors bought")
     yield MERCHANT.feature("events_per_visitor", family, ratio("@events", "@visitors"), f"{X} actions a visitor")
     depth = ratio("pair_events", "merchant_events_per_visitor")
     yield PAIR.feature("events_vs_visitors", family, depth, f"{X} times the actions of the average visitor")
 
 
-def _touched(actions: Sequence[int] = tuple(ACTIONS.values()), spans: Sequence[int] = range(SPANS)) -> str:
-    """Counts the rows that saw one of `actions` in one of `spans`."""
-    bits = sum(1 << (action * SPANS + span) for action in actions for span in spans)
-    return f"count_if(touched & {bits}::uinteger != 0)"
+def touched(actions: Sequence[int] = tuple(ACTIONS.values()), spans: Sequence[int] = range(SPANS)) -> str:
+    """The SQL for whether a row saw one of `actions` in one of `spans`."""
+    return f"touched & {sum(1 << (action * SPANS + span) for action in actions for span in spans)}::uinteger != 0"
+
+
+def _count(actions: Sequence[int] = tuple(ACTIONS.values()), spans: Sequence[int] = range(SPANS)) -> str:
+    return f"count_if({touched(actions, spans)})"

@@ -13,8 +13,8 @@ _OF_LOYALTY = dict.fromkeys(
     [
         "merchant_repeat_share",
         "merchant_repeat_day_ratio",
-        "merchant_buys_per_buyer",
-        "merchant_gender_buys_per_buyer",
+        "merchant_buys_per_buyer_mean",
+        "merchant_gender_buys_per_buyer_mean",
         "user_repeat_share",
     ],
     1,

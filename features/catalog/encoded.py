@@ -3,7 +3,7 @@
 from features.catalog.declaration import MERCHANT, Feature, P, Summary
 
 # JSON such as {"id": ["602", "737"], "share": [0.75, 0.25]}: what a merchant mostly sells.
-CATEGORY_MIX = Summary(MERCHANT, "category_mix", is_late=True).feature(
+CATEGORY_MIX = Summary(MERCHANT, "category_mix").feature(
     "category_mix",
     "target encoding",
     "to_json({id: list(category_id::varchar order by place), share: list(share order by place)})",

@@ -1,14 +1,15 @@
--- One row a merchant and one of its eight categories with the most buyers.
+-- One row a merchant and one of its eight busiest categories.
 with leaders as (
     select
         merchant_id,
         category_id,
-        merchant_category_buyers::double as buyers,
-        row_number() over (partition by merchant_id order by merchant_category_buyers desc, category_id) as place
-    from summary_merchant_category_buyers
+        sum(events) as total,
+        row_number() over (partition by merchant_id order by total desc, category_id) as place
+    from merchant_ranges
     where category_id is not null
+    group by merchant_id, category_id
     qualify place <= 8
 )
 
-select merchant_id, category_id, place, round(buyers / sum(buyers) over (partition by merchant_id), 3) as share
+select merchant_id, category_id, place, round(total / sum(total) over (partition by merchant_id), 3) as share
 from leaders

@@ -1,8 +1,5 @@
--- The matrix's cells for one user in every $every, with users and merchants numbered in the order of their ids.
-select
-    merchant_id,
-    dense_rank() over (order by user_id) - 1 as user,
-    dense_rank() over (order by merchant_id) - 1 as merchant
+-- The matrix's cells for one user in every $every.
+select user_id, merchant_id
 from ({% include "intermediate/links.sql" %}
 
 )

@@ -1,2 +1,4 @@
 -- One row a purchase.
-select * from {{ ref("transactions") }} where action = {{ BUY }}
+select *{{ "" if has_money else ", null::double as quantity, null::double as amount" }}
+from {{ ref("history") }}
+where action = {{ BUY }}

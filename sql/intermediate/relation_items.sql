@@ -2,8 +2,7 @@
 select
     user_id,
     merchant_id,
-    {% for verb, action in (("clicked", CLICK), ("bought", BUY)) %}
-    count_if(touched & {{ (2 ** SPANS - 1) * 2 ** (action * SPANS) }}::uinteger != 0)::integer as items_{{ verb }},
-    {% endfor %}
+    count_if({{ touched([CLICK]) }})::integer as items_clicked,
+    count_if({{ touched([BUY]) }})::integer as items_bought
 from {{ ref("user_items") }}
 group by all

@@ -1,5 +1,5 @@
--- One row a subject and a day with returns.
-select {{ keys }}, ago, sum(amount) as amount
-from {{ ref("transactions") }}
-where action = {{ RETURN }}
+-- One row a subject and a day with returns, up to and including the cutoff.
+select {{ keys }}, ($cutoff - day)::integer as ago, sum(amount) as amount
+from events
+where day <= $cutoff and action = {{ RETURN }}
 group by all

@@ -1,12 +1,15 @@
 -- One row a subject and an item, category or brand that it touched. No brand counts as one more.
+-- Each reads the smallest table that can tell. Two merchants' items are different items, even under one id.
+{% if thing == "item_id" and not subject.is_shared %}
+select {{ keys }}, touched from {{ ref("user_items") }} {{ only_cohort }}
+{% else %}
 select {{ keys }}, {{ thing }}, bit_or(touched) as touched
 {% if subject.name == "pair" %}
 from {{ ref("pair_history") }}
-{% elif thing == "item_id" %}
-from {{ ref("user_items") }}
-{% elif subject.name == "merchant" %}
-from {{ ref("merchant_ranges") }}
-{% else %}
+{% elif subject.name == "user" %}
 from {{ ref("history") }}
+{% else %}
+from {{ ref("user_items" if thing == "item_id" else "merchant_ranges") }}
 {% endif %}
 group by all
+{% endif %}
