@@ -76,7 +76,7 @@ def chart(title: str, x: Axis, y: Axis, marks: Sequence[Mark], note: str = "", s
             mark.draw(axes)
         axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
         _annotate(axes.xaxis, x, 4 if size == SMALL else 6)
-        _annotate(axes.yaxis, y, 5)
+        _annotate(axes.yaxis, y, 6)
         axes.xaxis.set_label_coords(0.5, -21 / (height - BOTTOM - TOP))
         axes.yaxis.set_label_coords(-37 / (width - LEFT - RIGHT), 0.5)
         FigureCanvasSVG(figure).print_svg(document := io.StringIO())

@@ -30,7 +30,11 @@ def curves(predictions: dict[str, pl.DataFrame], chosen: str, positives: str) ->
     top = 1.05 * max(max(line.x.max(), line.y.max()) for line in calibration)
     return [
         chart(
-            "Gains", _share("share of the list, from the top"), recall, [*gains, chance], "What going further finds."
+            "Gains",
+            _share("share of the list, from the top"),
+            recall,
+            [*gains, chance],
+            "How many you reach by contacting the top of the list.",
         ),
         chart("ROC", _share("others wrongly picked"), recall, [*roc, chance], "The area under a curve is its AUC."),
         chart(

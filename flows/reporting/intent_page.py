@@ -13,7 +13,7 @@ from flows.reporting.curves import curves
 from flows.reporting.marks import BLUE, GREY, RED, Guide, Line
 from flows.reporting.page import write_page
 
-CATEGORIES_SHOWN = ("Month", "VisitorType", "Weekend")
+CATEGORIES_SHOWN = ("Month", "VisitorType")
 
 
 def write_intent_page(path: Path, visits: Visits, outcome: Outcome) -> None:

@@ -11,6 +11,8 @@ from flows.reporting.marks import INK, RED, Cloud, Guide, Line, Mark
 
 # Enough to draw years of days one by one, and a bound where a mistyped year stretches the log over centuries.
 MOST_STEPS = 1_500
+# A sale day this many times the usual would flatten all other days on an even scale.
+SPIKE = 20
 
 
 def activity(log: Log) -> list[Chart]:
@@ -22,12 +24,15 @@ def activity(log: Log) -> list[Chart]:
     step = -(-span // MOST_STEPS)
     starts, slots = first + np.arange(0, span, step), (days.astype("datetime64[D]") - first).astype(int) // step
     x = Axis.of_days(log.first_day, log.last_day)
-    y = Axis("events a day" if step == 1 else f"events in {step:,} days", "whole", 0)
+    unit = "events a day" if step == 1 else f"events in {step:,} days"
     charts = []
     for name, code in (ACTION_CODES | {"returns": RETURN}).items():
         counts = np.bincount(slots, events * (actions == code))
         if counts.any():
             note = f"{counts.sum():,.0f} in all, with a peak of {counts.max():,.0f} on {starts[counts.argmax()]}."
+            y = Axis(unit, "whole", 0)
+            if counts.max() > SPIKE * np.median(counts[counts > 0]):
+                y, counts = Axis(f"{unit}, log scale", "log", 0), np.log1p(counts)
             charts.append(chart(name.capitalize(), x, y, [Line(starts, counts, width=1.2)], note))
     return charts
 
@@ -53,7 +58,8 @@ def _scatter(of: str, totals: pl.DataFrame, x: str, y: str, limits: dict[str, in
     marks: list[Mark] = [Cloud(within[0], within[1], name=f"{within.shape[1]:,} {of}s")]
     if over.size:
         marks.append(Cloud(over[0], over[1], size=4, shades=(1,), name=f"{over.shape[1]:,} over a limit", color=RED))
-    for axis, action in (("x", x), ("y", y)):
+    for action in (x, y):
         if (limit := limits[action]) is not None:
-            marks.append(Guide(axis, np.log1p(limit), name=f"limit of {limit:,} {action}", color=INK))
+            name = f"limit of {limit:,} {action}"
+            marks.append(Guide("x" if action == x else "y", np.log1p(limit), name=name, color=INK))
     return chart(f"{of.capitalize()}s: {x} and {y}", Axis(x, "log"), Axis(y, "log"), marks)

@@ -69,7 +69,7 @@ def _outcome_charts(outcomes: pl.DataFrame) -> list[Chart]:
             "effect",
             "Effect of the campaign",
             Axis("target minus control", "share"),
-            Guide("y", name="none", color=GREY),
+            Guide("y", name="no effect", color=GREY),
         ),
     ):
         known = outcomes.drop_nulls(figure)

@@ -1,0 +1,62 @@
+from datetime import date, timedelta
+
+import polars as pl
+import pytest
+
+from flows.reporting.nightly_page import write_nightly_page
+from tests.reporting.conftest import HOSTILE, cells, chart_titles
+
+NIGHTS = [date(2024, 1, 1) + timedelta(night) for night in range(365)]
+RECORD = {
+    "as_of": NIGHTS[-1],
+    "horizon_days": 90,
+    "is_replay": False,
+    "is_demo": False,
+    "run": "b",
+    "candidate": "full/none",
+    "cohort": {"customers": 4_200},
+    "settings": {"nightly": {"drift_limit": 0.25}},
+    "inputs": [{"path": f"{day}.csv", "role": "events", "counts": {"read": 10, "kept": 10}} for day in NIGHTS],
+    "decision": "Kept the champion.",
+    "warnings": [HOSTILE],
+}
+DRIFT = pl.DataFrame(
+    {"as_of": day, "run": "ab"[day.month > 6], "feature": feature, "psi": day.day * size}
+    for day in NIGHTS
+    for feature, size in {"score": 0.01, "user_buy_days": 0.02, HOSTILE: 0.001}.items()
+)
+RANKING = {"pairs": 3_000, "positives": 900, "auc": 0.74, "auc_low": 0.72, "auc_high": 0.76, "lift_top10": 2.1}
+CAMPAIGN = {"target_users": 270, "control_users": 30, "target_rate": 0.6, "control_rate": 0.5}
+EFFECT = {"effect": 0.1, "effect_low": -0.08, "effect_high": 0.28, "smallest_effect": 0.26}
+OUTCOMES = pl.DataFrame({"as_of": day} | RANKING | CAMPAIGN | EFFECT for day in NIGHTS[:-90])
+
+
+@pytest.fixture
+def night(open_report, tmp_path):
+    def night(drift, outcomes):
+        write_nightly_page(path := tmp_path / "report.html", RECORD, drift, outcomes)
+        return open_report(path)
+
+    return night
+
+
+def test_a_year_of_nights(night):
+    page = night(DRIFT.reverse(), OUTCOMES.reverse())
+    assert len(chart_titles(page)) == 5
+    assert page.locator(".tile b").all_inner_texts() == ["4,200", "0.300", "21%"]
+    assert "over the limit of 0.25" in page.inner_text(".tiles") and page.inner_text(".warnings") == HOSTILE
+    rows = cells(page.locator("tbody tr"))
+    assert rows[0] == ["user_buy_days", "bought on N days", "0.600"]
+    assert ["2024-10-01", "270", "30", "60.0%", "50.0%", "+10.0", "-8.0 to +28.0", "+26.0"] in rows
+    assert rows[-1] == ["Events", "2024-01-01.csv, 2024-01-02.csv, 2024-01-03.csv and 362 more", "3,650", "3,650", "0"]
+
+
+def test_the_first_night_has_no_empty_chart(night):
+    page = night(pl.DataFrame(), OUTCOMES.clear())
+    assert chart_titles(page) == [] and "judged 90 days after" in page.inner_text("main")
+
+
+def test_figures_that_could_not_be_measured_are_left_out(night):
+    unknown = dict.fromkeys([*EFFECT, "control_rate", "auc", "auc_low", "auc_high"], pl.lit(None, pl.Float64))
+    page = night(DRIFT.head(1), OUTCOMES.head(1).with_columns(**unknown))
+    assert chart_titles(page) == ["Drift of the scores", "Realised lift of the top 10%"]
