@@ -19,6 +19,7 @@ from features.errors import RunError
 
 UNFINISHED = ".unfinished-"
 MANIFEST = "manifest.json"
+HOLDER = ".lock-holder"
 # Matches `new_id`, and not a copy that someone made beside it.
 ID_PATTERN = "[0-9]*Z-" + "[0-9a-f]" * 6
 
@@ -117,7 +118,7 @@ def intact(folder: Path) -> dict[str, Any] | None:
 def locked(out: Path) -> Iterator[None]:
     """Keeps other runs out of an output folder. The system frees the lock when its holder dies."""
     out.mkdir(parents=True, exist_ok=True)
-    lock, holder = FileLock(out / ".lock"), out / ".lock-holder"
+    lock, holder = FileLock(out / ".lock"), out / HOLDER
     try:
         lock.acquire(timeout=0)
     except Timeout:

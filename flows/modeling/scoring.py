@@ -8,7 +8,7 @@ import polars as pl
 from features.gateway import Share
 from features.tables import FeatureTable
 from features.workers import Workers
-from flows.modeling.campaign import reasons
+from flows.modeling.campaign import REASONS, reasons
 from flows.modeling.model import Model
 
 PAIR = ("user_id", "merchant_id")
@@ -37,11 +37,10 @@ def score_table(model: Path, table: FeatureTable, workers: Workers) -> pl.DataFr
 def add_reasons(
     listed: pl.DataFrame, model: Path, table: FeatureTable, direction: int, workers: Workers
 ) -> pl.DataFrame:
-    jobs = [
-        (Part(model, path, listed.filter(part=number).select(PAIR)), direction)
-        for number, path in enumerate(table.parts)
-    ]
-    return listed.join(pl.concat(workers.map("Explaining", _explain, jobs)), on=PAIR, maintain_order="left")
+    parts = listed.partition_by("part")
+    jobs = [(Part(model, table.parts[rows["part"][0]], rows.select(PAIR)), direction) for rows in parts]
+    none = listed.select(*PAIR, **dict.fromkeys(REASONS, pl.lit(None, pl.String))).clear()
+    return listed.join(pl.concat([none, *workers.map("Explaining", _explain, jobs)]), on=PAIR, maintain_order="left")
 
 
 def _score(part: Part, share: Share) -> pl.DataFrame:

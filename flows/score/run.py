@@ -99,9 +99,13 @@ def save_scoring(space: Workspace, scored: Scored, add_files: Callable[[Path], N
 
 def _campaign(space: Workspace, champion: Run, table: FeatureTable, scored: pl.DataFrame, as_of: date) -> pl.DataFrame:
     settings, campaign = space.settings, space.settings.campaign
-    barred = [scored["user_id"].clear()]
+    users = scored["user_id"].unique()
+    barred = [users.clear()]
     if campaign.do_not_contact:
-        barred.append(read_user_list(settings, campaign.do_not_contact))
+        # In any case of letters: leaving out one user too many is the safer mistake.
+        spelt = read_user_list(settings, campaign.do_not_contact).cast(pl.String).str.to_lowercase()
+        barred.append(users.filter(users.cast(pl.String).str.to_lowercase().is_in(spelt.implode())))
+        say(f"The do-not-contact file names {len(barred[-1]):,} of the scored users.")
     if campaign.skip_listed_days:
         since = as_of - timedelta(campaign.skip_listed_days)
         lately = [scoring for scoring in list_scorings(settings.out) if since <= scoring.as_of < as_of]

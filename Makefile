@@ -1,0 +1,25 @@
+# Each target installs what it needs, inside this folder: uv in .tools, and the locked libraries in .venv.
+PYTHON ?= python3
+UV := .tools/bin/uv
+RUN := $(UV) run --locked --all-extras
+
+.PHONY: run test lint benchmark
+
+run: $(UV)
+	$(UV) run --locked --no-dev python -m flows.train $(ARGS)
+
+test: $(UV)
+	$(RUN) pytest $(ARGS)
+
+lint: $(UV)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+benchmark: $(UV)
+	$(RUN) python -m benchmarks.speed $(ARGS)
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet "uv>=0.14,<0.15"

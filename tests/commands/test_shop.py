@@ -1,0 +1,54 @@
+import polars as pl
+from polars.testing import assert_frame_equal
+
+from tests.logs import random_orders, write_shop
+
+CAMPAIGN = """[target]
+horizon_days = 30
+[campaign]
+top = 40
+columns = ["name"]
+do_not_contact = "stop.txt"
+skip_listed_days = 7
+"""
+
+
+def test_an_export_becomes_a_campaign_list(run, tmp_path):
+    orders, out = random_orders(), tmp_path / "out"
+    keenest = orders["customer"].mode().min()
+    (tmp_path / "stop.txt").write_text(f"{keenest}\n")
+    flags = ("--config", write_shop(tmp_path, orders, CAMPAIGN), "--out", out)
+    said = run("flows.train", *flags).stdout
+    assert '"most recent first"' in said and '"most frequent first"' in said and "Skipped classic/none" in said
+    run("flows.score", *flags)
+
+    scores, listed = pl.read_parquet(out / "scores.parquet"), pl.read_parquet(out / "campaign.parquet")
+    assert set(scores["user_id"]) == set(orders["customer"])
+    best = scores.filter(pl.col("user_id") != keenest).sort("prob", descending=True).head(40)
+    assert listed["user_id"].to_list() == best["user_id"].to_list()
+    expected = orders.group_by(user_id="customer").agg(
+        last_purchase=pl.max("day"), purchase_days=pl.len(), spend=pl.sum("amount"), name=pl.first("name")
+    )
+    expected = listed.select("user_id").join(expected, on="user_id", maintain_order="left")
+    assert_frame_equal(listed.select(expected.columns), expected, check_dtypes=False)
+    assert pl.read_csv(out / "campaign.csv", infer_schema=False)["name"].to_list() == ("'" + listed["name"]).to_list()
+
+    run("flows.score", *flags, "--as-of", "2024-06-02")
+    assert not set(pl.read_parquet(out / "campaign.parquet")["user_id"]) & set(listed["user_id"])
+    assert "has seen labels up to 2024-05-29" in run("flows.score", *flags, "--as-of", "2024-05-01", status=2).stderr
+
+
+def test_a_replay_sees_no_later_event_and_leaves_the_live_list(run, tmp_path):
+    orders, as_of = random_orders(), "2024-05-01"
+    for name, rows in (("all", orders), ("cut", orders.filter(pl.col("day").cast(str) <= as_of))):
+        flags = ("--config", write_shop(tmp_path / name, rows), "--out", tmp_path / name / "out")
+        run("flows.train", *flags, "--as-of", as_of)
+        if name == "all":
+            run("flows.score", *flags)
+            live = (tmp_path / "all/out/scores.csv").read_bytes()
+        run("flows.score", *flags, "--as-of", as_of)
+
+    assert (tmp_path / "all/out/scores.csv").read_bytes() == live
+    replay = max((tmp_path / "all/out/scorings").iterdir())
+    for name in ("scores.parquet", "campaign.parquet"):
+        assert_frame_equal(pl.read_parquet(replay / name), pl.read_parquet(tmp_path / "cut/out" / name))

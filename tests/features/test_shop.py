@@ -1,0 +1,85 @@
+from datetime import date, timedelta
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import features
+from features import InputError
+from tests.logs import random_orders, write_shop
+
+START = date(2024, 1, 1)
+# With the log's last day on day 100 and a 30-day horizon, the backtest's cutoff is day 70.
+CUTOFF = START + timedelta(70)
+
+
+def backtest_rows(folder, lines, target=""):
+    """`lines` are (customer, day number, quantity, amount)."""
+    lines = [("first", 0, 1, 1.0), ("steady", 35, 1, 1.0), ("last", 100, 1, 1.0), *lines]
+    orders = pl.DataFrame(lines, ["customer", "day", "quantity", "amount"], orient="row")
+    orders = orders.with_columns(day=pl.lit(START) + pl.duration(days="day"))
+    config = write_shop(folder, orders, f"[target]\nhorizon_days = 30\n{target}")
+    table = features.build(config=config, out=folder / "out").filter(cutoff=CUTOFF)
+    return {row["user_id"]: row for row in table.iter_rows(named=True)}
+
+
+def test_features_end_on_the_cutoff_and_labels_start_after_it(tmp_path):
+    lines = [("on", 10), ("on", 70), ("after", 10), ("after", 71), ("end", 10), ("end", 100), ("late", 71)]
+    rows = backtest_rows(tmp_path, [(*line, 1, 1.0) for line in lines])
+    assert {name: (rows[name]["label"], rows[name]["user_buy_days"]) for name in ("on", "after", "end")} == {
+        "on": (0, 2),
+        "after": (1, 1),
+        "end": (1, 1),
+    }
+    assert "late" not in rows
+
+
+def test_a_day_is_one_purchase_and_only_known_returns_reduce_spend(tmp_path):
+    lines = [(10, 2, 30.0), (10, 1, 20.0), (40, 1, 10.0), (50, -1, -15.0), (80, -1, -10.0)]
+    row = backtest_rows(tmp_path, [("007", *line) for line in lines] + [("returner", 20, -1, -5.0)])
+    assert "returner" not in row
+    names = ("label", "user_buy_days", "user_spend", "user_basket_max", "user_gap_mean", "user_recency_days")
+    assert [row["007"][name] for name in names] == [0, 2, 45, 50, 30, 30]
+    assert row["007"]["user_returned_share"] == 0.25
+
+
+def test_the_window_takes_its_last_day_and_not_the_one_before(tmp_path):
+    rows = backtest_rows(tmp_path, [("in", 31, 1, 1.0), ("out", 30, 1, 1.0)], "window_days = 40")
+    assert set(rows) == {"in", "steady"}
+
+
+def test_cohort_new_waits_for_the_burn_in(tmp_path):
+    lines = [("old", 19, 1, 1.0), ("old", 60, 1, 1.0), ("new", 20, 1, 1.0)]
+    assert set(backtest_rows(tmp_path, lines, 'cohort = "new"\nburn_in_days = 20')) == {"new", "steady"}
+
+
+def test_no_label_window_runs_past_the_log(tmp_path):
+    orders = random_orders()
+    table = features.build(config=write_shop(tmp_path, orders), out=tmp_path / "out", as_of="2025-01-01")
+    assert table["label_until"].max() == orders["day"].max()
+    assert table.filter(cutoff=date(2025, 1, 1))["label"].is_null().all()
+
+
+def test_a_short_log_is_told_which_horizon_fits(tmp_path):
+    orders = random_orders(days=60)
+    with pytest.raises(InputError, match="Set horizon_days = 26 or less"):
+        features.build(config=write_shop(tmp_path, orders), out=tmp_path / "out")
+    fitting = write_shop(tmp_path, orders, "[target]\nhorizon_days = 26")
+    assert features.build(config=fitting, out=tmp_path / "out")["label"].sum() > 0
+
+
+def test_a_single_shop_of_purchases_gets_no_click_or_merchant_feature(run, tmp_path):
+    run("features", "build", "--config", write_shop(tmp_path, random_orders()), "--to", "table.parquet")
+    columns = pl.read_parquet(tmp_path / "table.parquet").columns
+    assert {"user_spend", "user_gap_mean", "user_tenure_days"} <= set(columns)
+    assert [name for name in columns if "click" in name or "merchant" in name] == ["merchant_id"]
+
+
+def test_events_after_as_of_change_no_feature_even_when_that_day_is_empty(tmp_path):
+    as_of = date(2024, 5, 1)
+    orders = random_orders().filter(pl.col("day") != as_of)
+    tables = [
+        features.build(config=write_shop(tmp_path / name, rows), out=tmp_path / name / "out", as_of=as_of)
+        for name, rows in (("all", orders), ("cut", orders.filter(pl.col("day") <= as_of)))
+    ]
+    assert_frame_equal(*tables)

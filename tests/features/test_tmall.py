@@ -1,0 +1,107 @@
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import features
+from features import InputError
+from features.catalog import CLASSIC
+from features.settings import TMALL_LIMITS
+from tests.features import oracle
+from tests.logs import BUY, EVENT, SALE_DAY, random_tmall, write_tmall
+
+
+@pytest.fixture
+def build(tmp_path):
+    """Each call gets folders of its own, so that nothing comes from a cache."""
+    folders = (tmp_path / str(number) for number in range(100))
+
+    def build(log, profiles, pairs, **settings):
+        folder = next(folders)
+        return features.build(write_tmall(folder / "in", log, profiles, pairs), out=folder / "out", **settings)
+
+    return build
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("recipe", ["classic", "full"])
+def test_the_sql_agrees_with_a_plain_oracle(build, monkeypatch, recipe, seed):
+    monkeypatch.setattr("features.staging.buckets.BUCKET_EVENTS", 4_000 if seed else 1_000)
+    log, profiles, pairs = random_tmall(seed)
+    table = build(log, profiles, pairs, recipe=recipe)
+    assert_frame_equal(table.select(pairs.columns), pairs, check_dtypes=False)
+    for row in table.gather_every(3).iter_rows(named=True):
+        expected = getattr(oracle, recipe)(log, profiles, row["user_id"], row["merchant_id"])
+        assert {name: row[name] for name in expected} == pytest.approx(expected, abs=1e-5)
+
+
+def test_row_order_buckets_threads_and_later_events_change_nothing(build, monkeypatch):
+    log, profiles, pairs = random_tmall(2)
+    plain = build(log.filter(pl.col("day") <= SALE_DAY), profiles, pairs, threads=1)
+    monkeypatch.setattr("features.staging.buckets.BUCKET_EVENTS", 500)
+    assert plain["pair_visits_cosine"].std() > 0
+    assert_frame_equal(plain, build(log.sample(fraction=1, shuffle=True, seed=0), profiles, pairs, threads=3))
+
+
+@pytest.mark.parametrize(
+    ("of", "action"), [(of, action) for of in TMALL_LIMITS for action in oracle.ACTIONS], ids=lambda word: word
+)
+def test_a_limit_flags_only_what_is_above_it(build, of, action):
+    limit = TMALL_LIMITS[of].get(action)
+    logs = []
+    for number, total in enumerate([limit or 9_999, (limit or 9_999) + 1]):
+        # The events are spread over many of the other kind, so that those pass no limit of their own.
+        other = pl.int_range(total - (action == "buys")) % 5_000 + 10
+        user, merchant = (pl.lit(number), other) if of == "user" else (other, pl.lit(number))
+        many = pl.select(user_id=user, seller_id=merchant, action_type=oracle.ACTIONS[action])
+        logs += [many, pl.select(user_id=number, seller_id=number, action_type=BUY)]
+    log = pl.concat(logs, how="vertical_relaxed").with_columns(item_id=1, cat_id=1, brand_id=1, day=SALE_DAY)
+    profiles = pl.DataFrame({"user_id": [0, 1], "age_range": 1, "gender": 1})
+    pairs = pl.DataFrame({"user_id": [0, 1], "merchant_id": [0, 1], "label": [0, 1]})
+    table = build(log.select(EVENT), profiles, pairs, recipe="classic")
+    assert table["is_outlier"].to_list() == [False, limit is not None]
+
+
+def test_weights_and_limits_are_settings(build):
+    log, profiles, pairs = random_tmall(0)
+    weights = {"clicks": 1, "carts": 0, "buys": 0, "favorites": 0}
+    table = build(log, profiles, pairs, recipe="classic", weights=weights, outliers={"user": {"carts": 3}})
+    assert (table["merchant_clicks"] / table["category_popularity"]).round(9).is_in([1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).all()
+    assert table["is_outlier"].to_list() == (table["user_carts"] > 3).to_list()
+
+
+def test_limit_takes_the_first_labelled_pairs(build):
+    log, profiles, pairs = random_tmall(0)
+    table = build(log, profiles, pairs, recipe="classic", limit=10)
+    assert table.select(pairs.columns).rows() == pairs.head(10).rows()
+
+
+def test_pairs_that_never_occur_are_refused(build):
+    log, profiles, pairs = random_tmall(0)
+    with pytest.raises(InputError, match=r"None of the pairs in .*train_format1\.csv occurs in the log"):
+        build(log, profiles, pairs.with_columns(pl.col("user_id") + 1_000))
+
+
+def test_the_classic_file_has_the_documented_columns_and_is_parsed_once(run, tmp_path):
+    data = write_tmall(tmp_path / "in", *random_tmall(0))
+    run("features", "build", "--data", data, "--recipe", "classic", "--to", "first.parquet")
+    staged = {path: path.stat().st_mtime_ns for path in tmp_path.glob("data/processed/cache/staged/**/*.parquet")}
+    run("features", "build", "--data", data, "--recipe", "classic", "--to", "second.csv")
+    assert staged and staged == {path: path.stat().st_mtime_ns for path in staged}
+    first = pl.read_parquet(tmp_path / "first.parquet")
+    assert first.columns == ["user_id", "merchant_id", "label", "is_outlier", *CLASSIC]
+    assert_frame_equal(first, pl.read_csv(tmp_path / "second.csv"), check_dtypes=False)
+
+
+def test_counts_equal_those_published_from_the_full_log(real_data, tmp_path):
+    folder = real_data / "tmall-log-head"
+    published = pl.read_csv(folder / "published_counts.csv")
+    ours = published.select("user_id", "merchant_id").join(
+        features.build(folder, out=tmp_path), on=["user_id", "merchant_id"], maintain_order="left"
+    )
+    names = ["events", "items", "categories", "days", "clicks", "carts", "buys", "favorites"]
+    assert ours.select(f"pair_{name}" for name in names).rows() == published.drop("user_id", "merchant_id").rows()
+
+
+def test_both_formats_give_the_same_features(real_data, tmp_path):
+    tables = [features.build(real_data / name, out=tmp_path) for name in ("tmall-format2", "tmall-pair-histories")]
+    assert_frame_equal(*tables)
