@@ -7,9 +7,10 @@ from pathlib import Path
 
 import polars as pl
 
+from benchmarks.measuring import REAL_DATA
 from flows.reporting.tables import markdown
 
-VISITS = Path(__file__).parents[2] / "shared/data/online-shoppers/online_shoppers_intention.csv"
+VISITS = REAL_DATA / "online-shoppers/online_shoppers_intention.csv"
 RUNS = (
     "--folds 5",
     "--folds 5 --prepare selected --model logistic --model network",

@@ -170,19 +170,23 @@ def _measure_bucket(job: tuple[list[Cohort], tuple[Path, ...]], share: Share) ->
 def _listed(settings: Settings, log: Log, workers: Workers) -> Cohort:
     """Labelled pairs and pairs to score are one cohort, so that training leaves the features that scoring needs."""
     as_of = _last_day_seen(settings, log)
-    folder = settings.cache / "cohorts" / digest(code_version(), log.fingerprint, as_of)
+    files = {name: path for name, path in (("labelled", log.labelled), ("to_score", log.to_score)) if path}
+    listed = settings.cache / "cohorts" / digest(code_version(), files, len(log.buckets)) / "pairs.parquet"
 
     def build(spare: Path) -> dict[str, Any]:
-        files = {name: path for name, path in (("labelled", log.labelled), ("to_score", log.to_score)) if path}
         with connect(workers.share()) as db:
             for name, path in files.items():
                 db.view(name, path)
             bucket = bucket_of("user_id", len(log.buckets))
-            db.write(spare / "pairs.parquet", render("intermediate/listed_cohort", files=files, bucket=bucket))
-        return {} if settings.events else {"cutoff": _sale_day(spare / "pairs.parquet", as_of, log, workers)}
+            db.write(spare / listed.name, render("intermediate/listed_cohort", files=files, bucket=bucket))
+        return {}
 
-    facts = cached(folder, build)
-    return Cohort(date.fromisoformat(facts["cutoff"]) if facts else today(settings, log), folder / "pairs.parquet")
+    cached(listed.parent, build)
+    if settings.events:
+        return Cohort(today(settings, log), listed)
+    folder = settings.cache / "cohorts" / digest(listed, log.fingerprint, as_of)
+    found = cached(folder, lambda _: {"cutoff": _sale_day(listed, as_of, log, workers)})
+    return Cohort(date.fromisoformat(found["cutoff"]), listed)
 
 
 def _sale_day(listed: Path, as_of: date, log: Log, workers: Workers) -> date:

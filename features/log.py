@@ -5,6 +5,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from features.storage import digest
+
 CLICK, CART, BUY, FAVORITE, RETURN = range(5)
 ACTIONS = {"click": CLICK, "cart": CART, "buy": BUY, "favorite": FAVORITE}
 
@@ -37,8 +39,8 @@ class Log:
     quantity and amount. Columns that the input lacks are NULL.
     """
 
-    # Changes whenever anything staged does.
-    fingerprint: str
+    # The cache key of each staged part, with the first day that it can affect.
+    parts: tuple[tuple[str, date], ...]
     # The event files of each user bucket, by `bucket_of`. No bucket is without a file.
     buckets: tuple[tuple[Path, ...], ...]
     # What the settings map, out of: click, cart, favorite, merchant, item, category, brand, quantity, amount, profile.
@@ -55,6 +57,15 @@ class Log:
     is_demo: bool
     # The cache folders in use, which housekeeping must spare.
     folders: tuple[Path, ...]
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever anything staged does."""
+        return self.fingerprint_until(date.max)
+
+    def fingerprint_until(self, day: date) -> str:
+        """Stays the same when files with only later days arrive, and so do the features at that cutoff."""
+        return digest(sorted({key for key, first_day in self.parts if first_day <= day}))
 
     @property
     def first_day(self) -> date:

@@ -48,7 +48,12 @@ def build_table(
     settings: Settings, log: Log, cohorts: Sequence[Cohort], recipe: Recipe, workers: Workers
 ) -> FeatureTable:
     """The full recipe's table holds the classic columns too."""
-    features = tuple(full_recipe(log.has)) if recipe == "full" else CLASSIC
+    return build_features(settings, log, cohorts, tuple(full_recipe(log.has)) if recipe == "full" else CLASSIC, workers)
+
+
+def build_features(
+    settings: Settings, log: Log, cohorts: Sequence[Cohort], features: tuple[str, ...], workers: Workers
+) -> FeatureTable:
     spend = ["pair_spend"] if "amount" in log.has else []
     mix = [CATEGORY_MIX.name] if "merchant_category_buyers" in features else []
     columns = tuple(dict.fromkeys([*CLASSIC, *CONTEXT, *spend, *mix, *features]))
@@ -63,7 +68,8 @@ def build_table(
         shutil.rmtree(folder / "work")
         return {}
 
-    folder = settings.cache / "features" / digest(code_version(), log.fingerprint, cohorts, columns, values)
+    seen = log.fingerprint_until(max(cohort.label_until or cohort.cutoff for cohort in cohorts))
+    folder = settings.cache / "features" / digest(code_version(), seen, cohorts, columns, values)
     cached(folder, build)
     return FeatureTable(folder, tuple(cohorts), features)
 

@@ -29,9 +29,9 @@ def wait_for(condition, seconds=120):
     return result
 
 
-def answers(api):
+def answers(api, page="/health"):
     try:
-        return httpx.get(f"{api}/health", trust_env=False).is_success
+        return httpx.get(api + page, trust_env=False).is_success
     except httpx.TransportError:
         return False
 

@@ -12,13 +12,13 @@ from features.log import Log, Source
 from features.settings import Settings
 from features.staging.buckets import part_files
 from features.staging.contacts import contact_folders
-from features.staging.events import parse_events
+from features.staging.events import needs_merge, parse_events
 from features.staging.files import Staged, Version, fingerprint_all, stage_files
 from features.staging.inputs import find_inputs
 from features.staging.merge import Arrangement, arrange
 from features.staging.packed import unpack_tables
 from features.staging.tables import TABLE, parse_table
-from features.storage import digest, sweep
+from features.storage import sweep
 from features.workers import Workers
 
 _TMALL_HAS = frozenset({"click", "cart", "favorite", "merchant", "item", "category", "brand", "profile"})
@@ -46,7 +46,7 @@ def stage(settings: Settings, workers: Workers) -> Log:
 
     sources = {staged.version: _source(staged, arrangement) for staged in (*logs, *beside)}
     return Log(
-        fingerprint=digest(sorted({folder.name for folder in folders})),
+        parts=_parts(settings, logs, folders, arrangement),
         buckets=tuple(
             tuple(path for folder in arrangement.folders for path in part_files(folder, bucket))
             for bucket in range(arrangement.buckets)
@@ -74,6 +74,21 @@ def _refuse_unusable(settings: Settings, logs: Sequence[Staged], beside: Sequenc
         rows = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in counts.items()) or "none"
         where = logs[0].version.file.path
         raise InputError(f"The log is empty: {where} holds no events (rows: {rows}). Check the export and its mapping.")
+
+
+def _parts(
+    settings: Settings, logs: Sequence[Staged], folders: Sequence[Path], arrangement: Arrangement
+) -> tuple[tuple[str, date], ...]:
+    if needs_merge(settings):
+        # A later file may cancel an earlier day's order.
+        return tuple((folder.name, date.min) for folder in folders)
+    first_days = {
+        staged.folder: date.fromisoformat(staged.facts["daily"][0][0])
+        for staged in logs
+        if staged.facts["daily"] and not staged.version.file.packed
+    }
+    merged = set(arrangement.folders) - {staged.folder for staged in logs}
+    return tuple((folder.name, first_days.get(folder, date.min)) for folder in folders if folder not in merged)
 
 
 def _source(staged: Staged, arrangement: Arrangement) -> Source:

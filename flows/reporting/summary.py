@@ -85,8 +85,11 @@ def inputs(record: dict[str, Any]) -> list[str]:
         for reason, count in source["counts"].items():
             if source["role"] == "events" and count and not source["duplicate_of"]:
                 totals[reason] = totals.get(reason, 0) + count
-    counts = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in totals.items())
-    sentences = [f"Log rows: {counts}."]
+    read, rejected = totals.pop("read"), totals.pop("rejected", 0)
+    kinds = [f"{count:,} {reason.replace('_', ' ')}" for reason, count in totals.items() if reason != "kept"]
+    sentences = [f"The log has {read:,} rows, {rejected:,} of them rejected."]
+    if kinds:
+        sentences.append(f"Counted among the rest: {', '.join(kinds)}.")
     if latest := next((cohort for cohort in record["cohorts"] if "customers" in cohort), None):
         sentences.append(
             f"The cohort at {latest['cutoff']} has {latest['customers']:,} customers, and leaves out "

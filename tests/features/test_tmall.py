@@ -65,7 +65,12 @@ def test_weights_and_limits_are_settings(build):
     log, profiles, pairs = random_tmall(0)
     weights = {"clicks": 1, "carts": 0, "buys": 0, "favorites": 0}
     table = build(log, profiles, pairs, recipe="classic", weights=weights, outliers={"user": {"carts": 3}})
-    assert (table["merchant_clicks"] / table["category_popularity"]).round(9).is_in([1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).all()
+    assert (
+        (table["merchant_clicks"] / table["category_popularity"])
+        .round(9)
+        .is_in([1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0])
+        .all()
+    )
     assert table["is_outlier"].to_list() == (table["user_carts"] > 3).to_list()
 
 
@@ -90,6 +95,16 @@ def test_the_classic_file_has_the_documented_columns_and_is_parsed_once(run, tmp
     first = pl.read_parquet(tmp_path / "first.parquet")
     assert first.columns == ["user_id", "merchant_id", "label", "is_outlier", *CLASSIC]
     assert_frame_equal(first, pl.read_csv(tmp_path / "second.csv"), check_dtypes=False)
+
+
+def test_a_file_of_later_days_reuses_the_features_and_an_earlier_day_does_not(tmp_path):
+    data, header = write_tmall(tmp_path / "in", *random_tmall(0)), ",".join(EVENT).replace("day", "time_stamp")
+    builds = []
+    for day in ("1120", "1121", "1101"):
+        (data / f"user_log_{day}.csv").write_text(f"{header}\n1,1,1,1,1,{day},0\n")
+        features.build(data, out=tmp_path / "out", recipe="classic")
+        builds.append(len(list(tmp_path.glob("out/cache/features/*"))))
+    assert builds == [1, 1, 2]
 
 
 def test_counts_equal_those_published_from_the_full_log(real_data, tmp_path):

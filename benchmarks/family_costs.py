@@ -1,0 +1,33 @@
+"""What each family of features adds to the time of a build."""
+
+import shutil
+import time
+from pathlib import Path
+
+from features.cohorts import training_cohorts
+from features.demo import write_demo
+from features.settings import load_settings
+from features.staging import stage
+from features.tables import build_features
+from features.workers import Workers
+
+SCALE = 0.1
+
+
+def family_costs(work: Path, members: dict[str, list[str]]) -> dict[str, float]:
+    """The CPU time saved without each family, as a share of the whole. What others need of it is still built."""
+    write_demo(work / "generated", SCALE)
+    settings = load_settings(data=work / "generated", out=work / "costs")
+    workers = Workers(settings.cache)
+    log = stage(settings, workers)
+    cohorts = training_cohorts(settings, log, workers)
+
+    def seconds(without: str | None) -> float:
+        shutil.rmtree(settings.cache / "features", ignore_errors=True)
+        names = tuple(name for family, names in members.items() if family != without for name in names)
+        started = time.process_time()
+        build_features(settings, log, cohorts, names, workers)
+        return time.process_time() - started
+
+    whole = min(seconds(None) for _ in range(3))
+    return {family: 1 - min(seconds(family) for _ in range(2)) / whole for family in members}
