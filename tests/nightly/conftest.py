@@ -1,0 +1,43 @@
+"""A small generated shop that has had its first night."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from prefect.logging.handlers import APILogHandler
+from prefect.settings import PREFECT_API_URL, temporary_settings
+
+from benchmarks.nights import Shop, generated_orders
+from flows.modeling.scorings import Scoring
+from flows.nightly.flow import nightly
+
+HORIZON = 7
+ORDERS = generated_orders()
+# The last day of the first night's log, a Sunday, and the days still to come.
+FIRST, *LATER = Shop(None, ORDERS).last_days(23)
+
+
+def night(shop, **flags):
+    """Runs the flow in this process, which spares each night the imports."""
+    return Scoring.read(Path(nightly(config=shop.config, out=shop.out, threads=1, **flags)))
+
+
+@pytest.fixture(scope="package")
+def server(prefect_env):
+    with temporary_settings({PREFECT_API_URL: prefect_env["PREFECT_API_URL"]}):
+        yield
+        APILogHandler().flush()
+
+
+@pytest.fixture(scope="package")
+def opened(server, tmp_path_factory):
+    shop = Shop(tmp_path_factory.mktemp("shop"), ORDERS)
+    shop.open(FIRST, HORIZON)
+    night(shop)
+    return shop
+
+
+@pytest.fixture
+def shop(opened, tmp_path):
+    return replace(opened, folder=shutil.copytree(opened.folder, tmp_path / "shop", symlinks=True))

@@ -1,0 +1,89 @@
+"""When a challenger is trained, when it takes over, and rolling back."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from benchmarks.nights import DAY
+from features.settings import Nightly
+from flows.modeling.champion import Run, list_runs, read_champion
+from flows.nightly.due import why_due
+from flows.nightly.nights import last_night
+from flows.runs.__main__ import main as runs
+from tests.nightly.conftest import FIRST, HORIZON, LATER, night
+
+
+def decided(shop, day=None):
+    if day:
+        shop.deliver(day)
+    night(shop)
+    return last_night(shop.out).notes
+
+
+@pytest.mark.parametrize(
+    ("age", "rested", "psi", "reason"),
+    [
+        (29, 29, 0.25, None),
+        (30, 30, 0.0, "The champion was 30 days old."),
+        (43, 13, 0.0, None),
+        (44, 14, 0.0, "The champion was 44 days old."),
+        (13, 13, 0.9, None),
+        (14, 14, 0.26, "The PSI of score reached 0.26, past the limit of 0.25."),
+    ],
+)
+def test_when_retraining_is_due(age, rested, psi, reason):
+    champion = Run(Path(), {"as_of": str(FIRST - timedelta(age))})
+    assert why_due(champion, {"score": psi}, FIRST, FIRST - timedelta(rested), Nightly()) == reason
+
+
+def test_drift_retrains_and_is_then_measured_against_the_new_champion(shop):
+    shop.configure(HORIZON, cooldown_days=1)
+    in_cents = shop.orders.filter(DAY.le(FIRST)).with_columns(pl.col("UnitPrice") * 100)
+    in_cents.write_csv(shop.file(FIRST))
+    notes = decided(shop, LATER[0])
+    assert notes["decision"].startswith("The PSI of")
+    assert notes["promoted"]
+    assert last_night(shop.out).drift.filter(run=notes["run"])["psi"].max() == 0
+
+
+def test_a_clearly_worse_challenger_is_rejected_and_not_tried_again_at_once(shop):
+    champion = read_champion(shop.out)
+    shop.configure(HORIZON, retrain_days=2)
+    # The classic recipe is left with the rare buyers alone to learn from.
+    shop.config.write_text(f'sampler = "over"\n{shop.config.read_text()}[outliers.user]\nbuys = 6\n')
+    notes = decided(shop, LATER[1])
+    assert "is rejected, as clearly worse than" in notes["decision"]
+    assert notes["figures"]["the champion's settings"]["auc"] > notes["figures"]["the challenger"]["auc"]
+    assert decided(shop, LATER[2])["challenger"] is None
+    assert read_champion(shop.out) == champion
+
+
+def test_too_little_data_to_retrain_does_not_stop_the_scoring(shop):
+    shop.configure(HORIZON, retrain_days=1)
+    shop.orders.filter(DAY.is_between(FIRST - timedelta(10), FIRST)).write_csv(shop.file(FIRST))
+    notes = decided(shop, LATER[0])
+    assert "Retraining failed, so the champion stays. The log covers" in notes["decision"]
+    assert night(shop).as_of == LATER[0]
+
+
+def test_a_champion_with_other_settings_is_replaced(shop):
+    shop.configure(HORIZON + 1)
+    assert decided(shop)["decision"].startswith("The champion was trained with [target]")
+    assert read_champion(shop.out).record["settings"]["target"]["horizon_days"] == HORIZON + 1
+
+
+def test_a_rollback_scores_and_holds_through_the_cooldown(shop, capsys):
+    old = read_champion(shop.out)
+    shop.configure(HORIZON, retrain_days=2)
+    assert decided(shop, LATER[1])["promoted"]
+    runs(["--out", str(shop.out), "--promote", old.id[-6:]])
+    assert [decided(shop, day)["run"] for day in LATER[3:5]] == [old.id, old.id]
+
+    capsys.readouterr()
+    runs(["--out", str(shop.out)])
+    rows = capsys.readouterr().out.splitlines()[2:]
+    assert [(row.split()[1], "yes" in row) for row in rows] == [(run.id, run == old) for run in list_runs(shop.out)]
+    with pytest.raises(SystemExit, match="2"):
+        runs(["--out", str(shop.out), "--promote", "nothing"])
