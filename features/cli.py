@@ -42,7 +42,8 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except (InputError, RunError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        remedy = ". Free some, or move --out." if "No space left" in str(error) else ""
+        print(f"Error: {error}{remedy}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -7,7 +7,7 @@ import shutil
 import sys
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -127,7 +127,9 @@ def locked(out: Path) -> Iterator[None]:
     try:
         command = " ".join(Path(sys.argv[0]).with_suffix("").parts[-2:]).removesuffix(" __main__")
         since = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
-        holder.write_text(f"process {os.getpid()} ({command}) on {os.uname().nodename}, since {since}", "utf-8")
+        # On a full disk the run must still get as far as deleting its leftovers.
+        with suppress(OSError):
+            holder.write_text(f"process {os.getpid()} ({command}) on {os.uname().nodename}, since {since}", "utf-8")
         sweep(out)
         yield
     finally:

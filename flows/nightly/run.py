@@ -74,8 +74,8 @@ def night_run(space: Workspace, log: Log, checks: list[Check]) -> Scoring:
     drift = drift_history(before, as_of, [draft.drift for draft in drafts])
     night = Night(notes, drift, pl.concat([before.outcomes, closed]).sort("as_of"))
     scoring = _publish(space, final, night)
-    _announce(night, closed)
     space.steps("Tidy up", prune, settings, log, final.scored.table, scoring, night.outcomes)
+    _announce(night, closed)
     return scoring
 
 
@@ -109,9 +109,9 @@ def _publish(space: Workspace, draft: Draft, night: Night) -> Scoring:
 
 
 def _announce(night: Night, closed: pl.DataFrame) -> None:
-    say(night.notes["decision"])
     if len(closed):
         say(f"Realised results of the nights whose horizon has closed:\n{markdown(closed)}")
+    say(night.notes["decision"])
     drift = night.drift.filter(pl.col("as_of") == pl.col("as_of").max())
     attach(
         "night", "\n\n".join([night.notes["decision"], markdown(pl.DataFrame(night.notes["checks"])), markdown(drift)])
