@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from features.aggregation import Plan, finish, merge, summarise_bucket
-from features.catalog import ACTION_CODES, CLASSIC, full_recipe
+from features.catalog import ACTION_CODES, CLASSIC, FEATURES, full_recipe, with_ingredients
 from features.catalog.encoded import CATEGORY_MIX
 from features.cohorts import Cohort
 from features.errors import RunError
@@ -23,6 +23,7 @@ KEYS = ("user_id", "merchant_id", "cutoff")
 # What every table carries beside its features: the click-farming limits, the simple rules and the campaign read them.
 TOTALS = tuple(f"{subject}_{action}" for subject in ("user", "merchant") for action in ACTION_CODES)
 CONTEXT = (*TOTALS, "user_limits_passed", "merchant_limits_passed", "pair_recency_days", "pair_buy_days")
+SPEND = "pair_spend"
 # What training reads of every table, beside its features.
 FRAME_COLUMNS = (*KEYS, "label", "label_until", "position", "is_outlier", "has_blank_profile")
 PAIRS_PER_PART = 100_000
@@ -54,7 +55,7 @@ def build_table(
 def build_features(
     settings: Settings, log: Log, cohorts: Sequence[Cohort], features: tuple[str, ...], workers: Workers
 ) -> FeatureTable:
-    spend = ["pair_spend"] if "amount" in log.has else []
+    spend = [SPEND] if "amount" in log.has else []
     mix = [CATEGORY_MIX.name] if "merchant_category_buyers" in features else []
     columns = tuple(dict.fromkeys([*CLASSIC, *CONTEXT, *spend, *mix, *features]))
     values: dict[str, Any] = {f"weight_{action}": weight for action, weight in settings.weights}
@@ -72,6 +73,13 @@ def build_features(
     folder = settings.cache / "features" / digest(code_version(), seen, cohorts, columns, values)
     cached(folder, build)
     return FeatureTable(folder, tuple(cohorts), features)
+
+
+def full_features_in(columns: Sequence[str]) -> tuple[str, ...]:
+    """The full recipe's features among a table's columns, without those that are only there as context."""
+    sure = [name for name in columns if name in FEATURES and name not in (*CLASSIC, *CONTEXT, SPEND)]
+    has = {need for feature in with_ingredients(sure) for need in feature.needs.split()}
+    return tuple(name for name in full_recipe(frozenset({*has, "profile"})) if name in columns) if sure else ()
 
 
 def within_limit(rows: pl.LazyFrame, limit: int | None) -> pl.LazyFrame:

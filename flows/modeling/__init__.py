@@ -22,10 +22,9 @@ def train(table: "pl.DataFrame", config: str | Path | None = None, **settings: A
     `settings` are those of `flows.train`, such as `recipe`, `sampler`, `folds` and `seed`. The result has `metrics`
     and `predictions` (Polars frames), and `model` for `score`.
     """
-    from features.catalog import CLASSIC
     from features.errors import InputError
     from features.settings import load_settings
-    from features.tables import CONTEXT, FRAME_COLUMNS, labelled
+    from features.tables import FRAME_COLUMNS, labelled
     from features.workers import Workers
     from flows.modeling import training
     from flows.modeling.study import Study
@@ -35,7 +34,7 @@ def train(table: "pl.DataFrame", config: str | Path | None = None, **settings: A
     chosen = load_settings(config, **settings)
     study = Study.of(labelled(table.lazy(), chosen.limit), chosen, Workers(chosen.cache, chosen.threads).threads)
     candidates, skipped = training.candidates_of(chosen), {}
-    if set(study.features) <= {*CLASSIC, *CONTEXT, "pair_spend"}:
+    if not study.features:
         reason = 'The table holds the classic features only. Build it with recipe="full".'
         skipped = {str(candidate): reason for candidate in candidates if candidate.recipe == "full"}
     return training.train(study, candidates, skipped)

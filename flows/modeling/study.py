@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from features.catalog import ACTION_CODES, FEATURES
+from features.catalog import ACTION_CODES
 from features.errors import InputError
 from features.settings import Recipe, Settings
+from features.tables import full_features_in
 from flows.modeling.rows import Rows
 from flows.modeling.splits import (
     FEWEST_TEST_POSITIVES,
@@ -33,8 +34,8 @@ class Study:
     threads: int
 
     @classmethod
-    def of(cls, table: pl.DataFrame, settings: Settings, threads: int, features: tuple[str, ...] = ()) -> "Study":
-        """`table` has labelled rows only. Without `features`, every declared feature in it is used."""
+    def of(cls, table: pl.DataFrame, settings: Settings, threads: int) -> "Study":
+        """`table` has labelled rows only."""
         rows = Rows.in_key_order(table)
         labels, positives = rows.labels, int(rows.labels.sum())
         if positives in (0, len(rows)):
@@ -50,8 +51,7 @@ class Study:
             cutoffs, ends = (rows.column(name).to_numpy() for name in ("cutoff", "label_until"))
             folds = [split_by_time(cutoffs, ends, labels, rows.users, settings.seed)]
         require_both_classes(labels, folds)
-        declared = tuple(name for name in table.columns if name in FEATURES and not FEATURES[name].is_ingredient)
-        return cls(rows, folds, features or declared, settings, threads)
+        return cls(rows, folds, full_features_in(table.columns), settings, threads)
 
     @property
     def is_backtest(self) -> bool:

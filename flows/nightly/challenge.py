@@ -66,7 +66,7 @@ def _refit(space: Workspace, log: Log, training: Training, incumbent: Run) -> Tr
     if settings == space.settings and incumbent.candidate in tried:
         return tried[incumbent.candidate]
     table = build_table(settings, log, training_cohorts(settings, log, workers), incumbent.recipe, workers)
-    study = Study.of(labelled(table.scan(), settings.limit), settings, workers.threads, table.features)
+    study = Study.of(labelled(table.scan(), settings.limit), settings, workers.threads)
     return try_candidate(study, Candidate(*incumbent.record["chosen"].split("/")))
 
 

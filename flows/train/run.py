@@ -49,7 +49,7 @@ def train_run(space: Workspace, log: Log) -> tuple[Run, Training]:
 
 
 def _study(table: FeatureTable, settings: Settings, threads: int) -> Study:
-    return Study.of(labelled(table.scan(), settings.limit), settings, threads, table.features)
+    return Study.of(labelled(table.scan(), settings.limit), settings, threads)
 
 
 def _unsupported(candidates: list[Candidate], settings: Settings, log: Log) -> dict[str, str]:

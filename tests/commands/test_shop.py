@@ -1,6 +1,8 @@
 import polars as pl
 from polars.testing import assert_frame_equal
 
+import features
+from flows import modeling
 from tests.logs import random_orders, write_shop
 
 CAMPAIGN = """[target]
@@ -24,6 +26,9 @@ def test_an_export_becomes_a_campaign_list(run, tmp_path):
 
     scores, listed = pl.read_parquet(out / "scores.parquet"), pl.read_parquet(out / "campaign.parquet")
     assert set(scores["user_id"]) == set(orders["customer"])
+    table = features.build(config=flags[1], out=tmp_path / "notebook")
+    in_notebook = modeling.score(modeling.train(table, recipe="full"), table.filter("is_scored"))
+    assert_frame_equal(scores, in_notebook.drop("cutoff"))
     best = scores.filter(pl.col("user_id") != keenest).sort("prob", descending=True).head(40)
     assert listed["user_id"].to_list() == best["user_id"].to_list()
     expected = orders.group_by(user_id="customer").agg(
