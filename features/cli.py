@@ -28,12 +28,17 @@ def add_scheduler_flag(parser: ArgumentParser) -> None:
 
 
 def checked_settings(flags: dict[str, Any]) -> Settings:
-    """Call it before importing Polars or NumPy: they size their thread pools as they load."""
     settings = load_settings(**flags)
-    if settings.threads:
-        for variable in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-            os.environ[variable] = str(settings.threads)
+    limit_threads(settings.threads)
     return settings
+
+
+def limit_threads(threads: int | None) -> None:
+    """Call it before importing Polars or NumPy: they size their thread pools as they load."""
+    if threads:
+        os.environ.update(
+            dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
+        )
 
 
 @contextmanager

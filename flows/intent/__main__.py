@@ -1,18 +1,15 @@
 """`python -m flows.intent train | predict | export`. Libraries are imported only once the flags are known good."""
 
-import os
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from features.cli import plain_errors
+from features.cli import limit_threads, plain_errors
 from features.errors import InputError
 from features.sections import load
 from features.settings import SAMPLERS
 from flows.modeling.intent.settings import EXPORTABLE, MODELS, PREPARATIONS, IntentSettings
-
-THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS")
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -20,8 +17,7 @@ def main(argv: list[str] | None = None) -> None:
     with plain_errors():
         names = IntentSettings.model_fields
         settings = load(IntentSettings, flags.config, **{k: v for k, v in vars(flags).items() if k in names})
-        if settings.threads:
-            os.environ.update(dict.fromkeys(THREAD_LIMITS, str(settings.threads)))
+        limit_threads(settings.threads)
         flags.command(flags, settings)
 
 

@@ -1,25 +1,21 @@
 """The Prefect flow that compares the models and publishes the run."""
 
-from importlib.metadata import version
 from pathlib import Path
 
 import polars as pl
-import xgboost
 from prefect import flow
 
+from features.spreadsheet import write_csv
 from features.storage import locked, new_id, sweep, whole
 from features.visits.layout import HINDSIGHT
 from features.visits.reading import Visits
 from flows.modeling.intent.comparison import Comparison, Outcome
 from flows.modeling.intent.runs import CURRENT, DEMO, RUNS, current_run, publish
 from flows.modeling.intent.settings import IntentSettings
-from flows.modeling.saved import write_document
+from flows.modeling.saved import library_versions, write_document
 from flows.reporting.intent_page import write_intent_page
 from flows.reporting.intent_tables import describe
-from flows.reporting.tables import write_csv
 from flows.runtime.steps import Steps, attach, say
-
-LIBRARIES = ("numpy", "polars", "scikit-learn", "imbalanced-learn")
 
 
 def train(comparison: Comparison, visits: Visits, settings: IntentSettings) -> Path:
@@ -64,7 +60,7 @@ def _write(run: Path, visits: Visits, outcome: Outcome, text: str, settings: Int
         "split": outcome.split,
         "metrics": outcome.metrics.to_dicts(),
         "epochs": outcome.epochs,
-        "libraries": {name: version(name) for name in LIBRARIES} | {"xgboost": xgboost.__version__},
+        "versions": library_versions(),
         "seconds": steps.seconds,
     }
     with whole(run) as folder:

@@ -7,12 +7,12 @@ import polars as pl
 
 from features.errors import InputError
 from features.progress import stderr
+from features.spreadsheet import write_csv
 from features.storage import whole
 from features.visits.reading import read_visits
 from flows.modeling.intent.export import c_source, compile_c, compiler
 from flows.modeling.intent.runs import load_model, serving
 from flows.modeling.intent.settings import IntentSettings
-from flows.reporting.tables import write_csv
 
 ON_THE_DEMO = "It was fitted to the generated demo, and says nothing about real visits."
 

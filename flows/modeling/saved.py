@@ -1,6 +1,7 @@
 """Stored documents: JSON that carries a format version. Models are data, never pickles."""
 
 import json
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,22 @@ from features.errors import InputError
 from features.storage import write_json
 
 FORMAT_VERSION = 1
+LIBRARIES = {
+    "repeat-buyers",
+    "duckdb",
+    "polars",
+    "numpy",
+    "scikit-learn",
+    "imbalanced-learn",
+    "prefect",
+    "xgboost",
+    "xgboost-cpu",
+}
+
+
+def library_versions() -> dict[str, str]:
+    """Of those that shape a run's results. XGBoost goes by either name."""
+    return {found.name: found.version for name in sorted(LIBRARIES) for found in distributions(name=name)}
 
 
 def write_document(path: Path, content: dict[str, Any]) -> None:

@@ -1,12 +1,7 @@
-"""One table in two forms: aligned text that is also Markdown, and CSV that is safe to open in a spreadsheet."""
-
+"""A table as aligned text that is also Markdown."""
 
 import polars as pl
 import polars.selectors as cs
-
-from features.spreadsheet import write_csv
-
-__all__ = ["markdown", "write_csv"]
 
 
 def markdown(table: pl.DataFrame, decimals: int = 3) -> str:

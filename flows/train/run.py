@@ -1,10 +1,7 @@
 """One training run, from the staged log to its finished folder."""
 
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-
-import xgboost
 
 from features.cohorts import today, training_cohorts
 from features.log import Log
@@ -14,7 +11,7 @@ from features.storage import inventory, new_id, whole
 from features.tables import FeatureTable, build_table, labelled
 from flows.modeling.champion import Run, model_folder
 from flows.modeling.model import Candidate
-from flows.modeling.saved import write_document
+from flows.modeling.saved import library_versions, write_document
 from flows.modeling.study import Study
 from flows.modeling.training import Training, candidates_of, train
 from flows.reporting.summary import findings, summary
@@ -22,7 +19,6 @@ from flows.reporting.training_page import write_training_page
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
 
-LIBRARIES = ("repeat-buyers", "duckdb", "polars", "numpy", "scikit-learn", "imbalanced-learn", "prefect")
 CLASSIC_NEEDS = {"profile": "age and gender", "category": "categories", "brand": "brands"}
 
 
@@ -72,7 +68,7 @@ def _record(space: Workspace, log: Log, table: FeatureTable, training: Training)
         "findings": findings(training),
         "settings": space.settings.model_dump(mode="json"),
         "inputs": log.describe(),
-        "versions": {name: version(name) for name in LIBRARIES} | {"xgboost": xgboost.__version__},
+        "versions": library_versions(),
         "cohorts": [{"cutoff": one.cutoff, "label_until": one.label_until} | one.size for one in table.cohorts],
         "rows": {
             "events_after_the_last_cutoff": sum(n for day, _, n in log.daily if day > table.cohorts[0].cutoff),
