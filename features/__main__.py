@@ -65,7 +65,7 @@ def main(argv: list[str] | None = None) -> None:
 
     generating = command(demo)
     generating.add_argument("folder", type=Path, metavar="DIR")
-    generating.add_argument("--scale", type=float, metavar="X", help="1 is the real size, 1.9 GB (default: 0.02)")
+    generating.add_argument("--scale", type=float, metavar="X", help="1 is the real size, 1.9 GB (default: 0.04)")
     generating.add_argument("--seed", type=int, metavar="N", help="default: 0")
 
     flags = vars(parser.parse_args(argv))

@@ -11,7 +11,8 @@ from features.demo.market import draw_market
 from features.demo.shoppers import draw_shoppers
 from features.errors import InputError
 
-DEMO_SCALE = 0.02
+# Just enough positives for one hold-out, which trains five times faster than folds.
+DEMO_SCALE = 0.04
 DEMO_MARKER = "GENERATED.txt"
 
 FILE_NAMES = ("user_log_format1.csv", "user_info_format1.csv", "train_format1.csv", "test_format1.csv")

@@ -27,12 +27,12 @@ class ClusterWorkers(Workers):
     def __init__(self, settings: Settings, runner: Any, most_threads: int) -> None:
         super().__init__(settings.cache, settings.threads, settings.memory)
         # Prefect sends the submitter's context along. A step's would hold all its arguments, so use the flow's.
-        self.submit = partial(copy_context().run, runner.submit)
+        self.submit: Callable[..., Any] = partial(copy_context().run, runner.submit)
         memory = settings.memory / most_threads if settings.memory else DEFAULT_MEMORY_PER_THREAD
         self.job_share = Share(1, int(memory * DUCKDB_PART), self.spill)
 
     def results(self, title: str, work: Callable[[Job, Share], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        as_task = task(_call, name=title, cache_policy=NO_CACHE, persist_result=False)
+        as_task = task(name=title, cache_policy=NO_CACHE, persist_result=False)(_call)
         # A partial is opaque to Prefect, which would otherwise walk through every job and rebuild it.
         futures = [self.submit(as_task, {"job": partial(work, job, self.job_share)}) for job in jobs]
         try:
