@@ -2,19 +2,32 @@
 
 from datetime import date
 
+from features.catalog import CLASSIC, full_recipe
+from features.catalog.encoded import ENCODED
+from features.errors import InputError
+from features.log import Log
 from features.settings import Nightly, Settings
 from flows.modeling.champion import Run
+from flows.modeling.model import Model
 from flows.nightly.nights import Night
 from flows.score.checks import changed_since
 
 
-def why_unfit(champion: Run | None, settings: Settings, as_of: date) -> str | None:
+def why_unfit(champion: Run | None, settings: Settings, log: Log, as_of: date) -> str | None:
     """Why there is no champion that can score tonight, if there is none."""
     if not champion:
         return "There was no champion."
     if date.fromisoformat(champion.record["seen_until"]) > as_of:
         return f"The champion had seen labels up to {champion.record['seen_until']}, which the log no longer reaches."
-    return changed_since(champion, settings)
+    if change := changed_since(champion, settings):
+        return change
+    try:
+        needed = Model.load(champion.model_folder).ranker.features
+    except InputError:
+        return "The champion's model could not be read."
+    # After a column was unmapped, or an upgrade dropped a feature.
+    lost = set(needed) - {*CLASSIC, *ENCODED, *full_recipe(log.has)}
+    return f"The champion read features that the input no longer gives, such as {min(lost)}." if lost else None
 
 
 def cooling_since(champion: Run, before: Night, as_of: date) -> date:

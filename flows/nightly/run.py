@@ -46,7 +46,7 @@ def night_run(space: Workspace, log: Log, checks: list[Check]) -> Scoring:
     # Taken first, so that a do-not-contact file that changes meanwhile makes the next run a full one.
     inputs, before = fingerprint(settings, log), last_night(out)
     champion = read_champion(out) if has_champion(out) else None
-    reason, drafts, since = why_unfit(champion, settings, as_of), [], as_of
+    reason, drafts, since = why_unfit(champion, settings, log, as_of), [], as_of
     incumbent = None if reason else champion
     if incumbent:
         drafts.append(_draft(space, log, incumbent, before))

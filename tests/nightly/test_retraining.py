@@ -74,6 +74,13 @@ def test_a_champion_with_other_settings_is_replaced(shop):
     assert read_champion(shop.out).record["settings"]["target"]["horizon_days"] == HORIZON + 1
 
 
+def test_a_champion_that_reads_an_unmapped_column_is_replaced(shop):
+    shop.config.write_text(shop.config.read_text().replace('unit_price = "UnitPrice"', ""))
+    notes = decided(shop)
+    assert notes["decision"].startswith("The champion read features that the input no longer gives")
+    assert notes["promoted"]
+
+
 def test_a_rollback_scores_and_holds_through_the_cooldown(shop, capsys):
     old = read_champion(shop.out)
     shop.configure(HORIZON, retrain_days=2)
