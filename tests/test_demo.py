@@ -66,7 +66,7 @@ def test_log_has_the_real_quirks(log: pl.DataFrame) -> None:
     assert log.filter(CLICK)["time_stamp"].min() == "0520"
     assert log.filter(DAY > "1111")["action_type"].to_list() == [0] * 46
     assert len(log["user_id"].rle()) == log["user_id"].n_unique()
-    assert log.select((DAY < DAY.shift()).any().over("user_id").mean()).item() > 0.9
+    assert log.select((DAY.shift() > DAY).any().over("user_id").mean()).item() > 0.9
     assert log.n_unique(["item_id", "merchant_id"]) == log["item_id"].n_unique()
 
 
