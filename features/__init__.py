@@ -1,5 +1,6 @@
 """Raw files to feature tables: settings, readers, the SQL gateway, recipes and the demo generator."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,10 @@ if TYPE_CHECKING:
     import polars as pl
 
 __all__ = ["InputError", "build"]
+
+# Idle XGBoost and BLAS threads spin for long by default. On a busy machine that makes a fit tens of times slower.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 
 def build(

@@ -1,6 +1,6 @@
 """The three kinds of job that turn a cohort and its events into features.
 
-1. `summarise_bucket`: all that one user bucket can tell alone, and its part of each shared summary.
+1. `summarise`: all that one user bucket can tell alone, and its part of each shared summary.
 2. `merge`: a shared summary (a merchant's, a brand's) from all buckets' parts.
 3. `finish`: some buckets' pairs joined to the shared summaries, and the features derived from others.
 """
@@ -24,12 +24,13 @@ CONSTANTS = {
     "touched": touched,
     "FACTORS": FACTORS,
 }
+PAIRS_PER_PART = 100_000
 # The table of a bucket that each of these sources reads after the bucket's job has ended.
 LATER_INPUTS = {
     "category_mix": "merchant_ranges",
     "overlap": "baskets",
-    "other_merchants": "user_merchants",
-    "taste": "user_merchants",
+    "other_merchants": "buyer_links",
+    "taste": "buyer_links",
 }
 
 
@@ -40,7 +41,8 @@ class Plan:
     cohort: Cohort
     columns: tuple[str, ...]
     values: dict[str, Any]
-    has_money: bool
+    # What the templates may ask: `is_classic`, and `has_money` for a log with quantities or amounts.
+    traits: dict[str, bool]
     users: Path | None
     buckets: tuple[tuple[Path, ...], ...]
     work: Path
@@ -79,6 +81,17 @@ class Plan:
         return self.work / f"{name}.parquet"
 
 
+@dataclass(frozen=True)
+class Part:
+    """One file of the feature table: the pairs of some buckets, or one piece of a bucket that has too many."""
+
+    plan: Plan
+    buckets: range
+    piece: int
+    pieces: int
+    target: Path
+
+
 class Tables:
     """The SELECTs of sql/intermediate. One that another names with `ref` is built once, when first needed."""
 
@@ -87,7 +100,78 @@ class Tables:
         self.built: set[str] = set()
 
     def select(self, template: str, **shape: Any) -> str:
-        return render(f"intermediate/{template}", ref=self.ref, has_money=self.plan.has_money, **CONSTANTS, **shape)
+        return render(f"intermediate/{template}", ref=self.ref, **self.plan.traits, **CONSTANTS, **shape)
+
+    def ref(self, name: str) -> str:
+        if name not in self.built:
+            self.db.keep(name, self.select(name))
+            self.built.add(name)
+        return name
+
+    def rows(self, summary: Summary) -> str:
+        return self.select(summary.source, **_shape(summary))
+
+    def summary(self, summary: Summary, rows: str) -> str:
+        regroup = summary.subject.is_shared and summary.source == "touches"
+        features = self.plan.summaries[summary]
+        return self.select("summary", rows=rows, regroup=regroup, features=features, **_shape(summary))
+
+
+def summarise(job: tuple[Plan, range], share: Share) -> list[int]:
+    """Returns each bucket's number of pairs. They take turns in one database, which reuses its memory."""
+    plan, buckets = job
+    with connect(share, **plan.values) as db:
+        return [_summarise_bucket(db, plan, bucket) for bucket in buckets]
+
+
+def _summarise_bucket(db: Database, plan: Plan, bucket: int) -> int:
+    db.view("events", plan.buckets[bucket])
+    load_cohort(db, plan.cohort, bucket)
+    if plan.users:
+        db.view("users", plan.users)
+    else:
+        db.keep("users", "select user_id, 0 as age_range, 0 as gender from cohort limit 0")
+    tables = Tables(db, plan)
+    own = [summary for summary in plan.summaries if summary not in plan.shared + plan.late]
+    for summary in own:
+        db.keep(summary.name, tables.summary(summary, tables.rows(summary)))
+    for name in plan.later_inputs:
+        db.write(plan.part(name, bucket), f"from {tables.ref(name)}")
+    for summary in plan.shared:
+        if summary.source not in LATER_INPUTS:
+            db.write(plan.part(summary.name, bucket), tables.rows(summary))
+    pairs = db.row("select count(*) as pairs from cohort")["pairs"]
+    write = db.write_wide if pairs <= PAIRS_PER_PART else db.write
+    write(plan.part("bucket_features", bucket), tables.select("bucket_features", summaries=own))
+    for name in (*tables.built, *(summary.name for summary in own)):
+        db.execute(f"drop table {name}")
+    return pairs
+
+
+def merged(self, name: str) -> Path:
+    return self.work / f"{name}.parquet"
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file of the feature table: the pairs of some buckets, or one piece of a bucket that has too many."""
+
+    plan: Plan
+    buckets: range
+    piece: int
+    pieces: int
+    target: Path
+
+
+class Tables:
+    """The SELECTs of sql/intermediate. One that another names with `ref` is built once, when first needed."""
+
+    def __init__(self, db: Database, plan: Plan) -> None:
+        self.db, self.plan = db, plan
+        self.built: set[str] = set()
+
+    def select(self, template: str, **shape: Any) -> str:
+        return render(f"intermediate/{template}", ref=self.ref, **self.plan.traits, **CONSTANTS, **shape)
 
     def ref(self, name: str) -> str:
         if name not in self.built:
@@ -123,8 +207,10 @@ def summarise_bucket(job: tuple[Plan, int], share: Share) -> int:
         for summary in plan.shared:
             if summary.source not in LATER_INPUTS:
                 db.write(plan.part(summary.name, bucket), tables.rows(summary))
-        db.write(plan.part("bucket_features", bucket), tables.select("bucket_features", summaries=own))
-        return db.row("select count(*) as pairs from cohort")["pairs"]
+        pairs = db.row("select count(*) as pairs from cohort")["pairs"]
+        write = db.write_wide if pairs <= PAIRS_PER_PART else db.write
+        write(plan.part("bucket_features", bucket), tables.select("bucket_features", summaries=own))
+        return pairs
 
 
 def merge(job: tuple[Plan, list[Summary]], share: Share) -> None:
@@ -141,22 +227,22 @@ def merge(job: tuple[Plan, list[Summary]], share: Share) -> None:
                 db.write(plan.merged(summary.name), tables.summary(summary, rows))
 
 
-def finish(job: tuple[Plan, range, Path], share: Share) -> int:
+def finish(part: Part, share: Share) -> int:
     """Returns the number of rows written."""
-    plan, buckets, target = job
-    with connect(share, **plan.values) as db:
+    plan = part.plan
+    with connect(share, **plan.values, piece=part.piece, pieces=part.pieces) as db:
         for name in ("bucket_features", *plan.later_inputs):
-            db.view(name, plan.parts(name, buckets))
-        db.keep("cohort", "select user_id, merchant_id from bucket_features")
+            db.view(name, plan.parts(name, part.buckets))
         for path in plan.work.glob("*.parquet"):
             db.view(path.stem, path)
+        in_piece = "hash(user_id, merchant_id) % $pieces = $piece" if part.pieces > 1 else "true"
+        db.keep("cohort", f"select user_id, merchant_id from bucket_features where {in_piece}")
         tables = Tables(db, plan)
         for summary in plan.late:
             db.keep(summary.name, tables.summary(summary, tables.rows(summary)))
-        summaries = plan.shared + plan.late
-        return db.write(
-            target, render("marts/feature_table", summaries=summaries, features=plan.features, columns=plan.columns)
-        )
+        shape = {"summaries": plan.shared + plan.late, "features": plan.features, "columns": plan.columns}
+        select = render("marts/feature_table", in_piece=in_piece, **plan.traits, **shape)
+        return db.write_wide(part.target, select, order=("position", "user_id", "merchant_id"))
 
 
 def _shape(summary: Summary) -> dict[str, Any]:

@@ -27,7 +27,8 @@ def summarise(settings: Settings) -> dict[str, Any]:
         workers = Workers(Path(folder), settings.threads, settings.memory)
         log = stage(settings.model_copy(update={"out": Path(folder)}), workers)
         totals = Counter[str]()
-        for bucket in workers.map("Counting", _count_bucket, log.buckets):
+        mapped = {key: column for key, column in _MAY_BE_BLANK.items() if key in log.has}
+        for bucket in workers.map("Counting", _count_bucket, [(files, [*mapped.values()]) for files in log.buckets]):
             totals.update(bucket)
         with connect(workers.share()) as database:
             database.view("events", [path for files in log.buckets for path in files])
@@ -44,8 +45,7 @@ def summarise(settings: Settings) -> dict[str, Any]:
             "first_day": log.first_day.isoformat(),
             "last_day": log.last_day.isoformat(),
             "actions": dict(actions),
-            "blanks": {key: totals[column] for key, column in _MAY_BE_BLANK.items() if key in log.has}
-            | _profile_blanks(log),
+            "blanks": {key: totals[column] for key, column in mapped.items()} | _profile_blanks(log),
             "duplicates": totals["duplicates"],
             **({"bought": round(totals["bought"], 2)} if "amount" in log.has else {}),
             **_pair_facts(log),
@@ -77,10 +77,11 @@ def describe(summary: dict[str, Any]) -> str:
     return "\n".join([*lines, "", *(f"{name:<12}{text}" for name, text in facts.items())])
 
 
-def _count_bucket(files: tuple[Path, ...], share: Share) -> dict[str, Any]:
+def _count_bucket(job: tuple[tuple[Path, ...], list[str]], share: Share) -> dict[str, Any]:
+    files, may_be_blank = job
     with connect(share, buy=ACTIONS["buy"]) as database:
         database.view("events", files)
-        return database.row(render("staging/summary", may_be_blank=_MAY_BE_BLANK.values()))
+        return database.row(render("staging/summary", may_be_blank=may_be_blank))
 
 
 def _file_facts(source: Source) -> dict[str, Any]:

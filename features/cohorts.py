@@ -191,11 +191,16 @@ def _listed(settings: Settings, log: Log, workers: Workers) -> Cohort:
 
 def _sale_day(listed: Path, as_of: date, log: Log, workers: Workers) -> date:
     """The last day on which a labelled pair first bought, so that a log that grows later cannot leak the labels."""
+    last_purchase = max((day for day, action, _ in log.daily if action == BUY and day <= as_of), default=as_of)
     for purchases_only in (True, False):
         select = render("intermediate/first_purchases", has_labels=log.labelled, purchases_only=purchases_only, BUY=BUY)
         jobs = [(select, listed, files, bucket, as_of) for bucket, files in enumerate(log.buckets)]
-        if days := [day for day in workers.map("Finding the cutoff", _first_purchases, jobs) if day]:
-            return max(days)
+        days = workers.map("Finding the cutoff", _first_purchases, jobs[:1])
+        # No other bucket can beat the last day with any purchase, which is the usual answer.
+        if not purchases_only or days != [last_purchase]:
+            days += workers.map("Finding the cutoff", _first_purchases, jobs[1:])
+        if any(days):
+            return max(filter(None, days))
     if not log.labelled:
         return as_of
     labels = next((source.path for source in log.sources if source.role == "labels"), log.sources[0].path)

@@ -45,5 +45,5 @@ def export(settings: Settings, path: Path) -> tuple[int, int]:
         if path.suffix == ".csv":
             write_csv(rows, spare)
         else:
-            rows.sink_parquet(spare, compression="lz4", statistics=False, row_group_size=50_000)
+            rows.sink_parquet(spare, compression="lz4", statistics=False)
         return rows.select(pl.len()).collect().item(), len(features)

@@ -7,7 +7,7 @@ is bound as a `$value`.
 import glob
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -71,6 +71,13 @@ class Database:
         path.parent.mkdir(parents=True, exist_ok=True)
         return self.execute(f"copy ({select}\n) to $target ({options})", target=str(path), **values).fetchall()[0][0]
 
+    def write_wide(self, path: Path, select: str, order: Sequence[str] = ()) -> int:
+        """Like `write`, for a bounded number of rows. Polars sorts and writes hundreds of columns much faster."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        rows = self.frame(select)
+        (rows.sort(order) if order else rows).write_parquet(path, compression="uncompressed", statistics=False)
+        return len(rows)
+
     def _named_in(self, sql: str, values: dict[str, Any]) -> dict[str, Any]:
         named = set(re.findall(r"\$([a-z_]\w*)", re.sub(r"(?m)^\s*--.*", "", sql)))
         return {name: value for name, value in (self.values | values).items() if name in named}
@@ -92,6 +99,8 @@ def connect(share: Share, **values: Any) -> Iterator[Database]:
             "preserve_insertion_order": False,
             "autoinstall_known_extensions": False,
             "enable_external_file_cache": False,
+            # They would read ahead beside the threads that the user allowed, and gain nothing on a local disk.
+            "async_threads": 0,
             "python_enable_replacements": False,
         }
         with duckdb.connect(config=config) as connection:

@@ -9,7 +9,7 @@ from features.gateway import Database, render
 
 FACTORS = 12
 # A sample of users with this many cells pins the leading factors down, whatever the log's size.
-MOST_CELLS = 500_000
+MOST_CELLS = 300_000
 # Below this, a merchant's factors are rounding noise: it shares no customers with the main body of merchants.
 FAINTEST = 1e-6
 

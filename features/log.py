@@ -34,9 +34,9 @@ class Source:
 class Log:
     """Staged Parquet files, and what they hold.
 
-    An event is `user_id, merchant_id, item_id, category_id, brand_id, day, action, quantity, amount`. Ids are all
-    BIGINT or all VARCHAR, except that a single shop's merchant is always the text "shop". A return has a positive
-    quantity and amount. Columns that the input lacks are NULL.
+    An event is `user_id, merchant_id, item_id, category_id, brand_id, day, action`, and in a shop's own log
+    `quantity, amount`. Ids are all BIGINT or all VARCHAR, except that a single shop's merchant is always the text
+    "shop". A return has a positive quantity and amount. Columns that the input lacks are NULL.
     """
 
     # The cache key of each staged part, with the first day that it can affect.

@@ -1,14 +1,15 @@
 """The feature table of a recipe: built by the workers, cached, and read or exported."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from features.aggregation import Plan, finish, merge, summarise_bucket
+from features.aggregation import PAIRS_PER_PART, Part, Plan, finish, merge, summarise
 from features.catalog import ACTION_CODES, CLASSIC, FEATURES, full_recipe, with_ingredients
 from features.catalog.encoded import CATEGORY_MIX
 from features.cohorts import Cohort
@@ -26,7 +27,7 @@ CONTEXT = (*TOTALS, "user_limits_passed", "merchant_limits_passed", "pair_recenc
 SPEND = "pair_spend"
 # What training reads of every table, beside its features.
 FRAME_COLUMNS = (*KEYS, "label", "label_until", "position", "is_outlier", "has_blank_profile")
-PAIRS_PER_PART = 100_000
+MOST_BUCKETS_PER_PART = 16
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ def build_features(
         values |= {f"{subject}_limit_{action}": limit for action, limit in settings.limits(subject).items()}
 
     def build(folder: Path) -> dict[str, Any]:
-        shared = (bool(log.has & {"quantity", "amount"}), log.users, log.buckets)
+        traits = {"is_classic": features == CLASSIC, "has_money": bool(log.has & {"quantity", "amount"})}
+        shared = (traits, log.users, log.buckets)
         plans = [Plan(one, columns, values | one.values, *shared, folder / "work" / str(one.cutoff)) for one in cohorts]
         _run(plans, folder, workers)
         shutil.rmtree(folder / "work")
@@ -98,8 +100,11 @@ def labelled(rows: pl.LazyFrame, limit: int | None) -> pl.DataFrame:
 
 def _run(plans: list[Plan], folder: Path, workers: Workers) -> None:
     buckets = len(plans[0].buckets)
-    jobs = [(plan, bucket) for plan in plans for bucket in range(buckets)]
-    pairs = workers.map("Summarising users", summarise_bucket, jobs)
+    batches = min(buckets, 4 * workers.at_once)
+    jobs = [
+        (plan, range(n * buckets // batches, (n + 1) * buckets // batches)) for plan in plans for n in range(batches)
+    ]
+    pairs = list(chain.from_iterable(workers.map("Summarising users", summarise, jobs)))
 
     merges = []
     for plan in plans:
@@ -108,13 +113,20 @@ def _run(plans: list[Plan], folder: Path, workers: Workers) -> None:
         merges += [(plan, summaries[start::buckets]) for start in range(min(buckets, len(summaries)))]
     workers.map("Summarising merchants", merge, merges)
 
-    parts = []
-    for number, plan in enumerate(plans):
-        largest = max(pairs[number * buckets : (number + 1) * buckets])
-        together = max(1, min(PAIRS_PER_PART // max(largest, 1), 16))
-        for start in range(0, buckets, together):
-            target = folder / f"{plan.cohort.cutoff}-{start:03}.parquet"
-            parts.append((plan, range(buckets)[start : start + together], target))
+    parts = [
+        part
+        for number, plan in enumerate(plans)
+        for part in _parts(plan, pairs[number * buckets : (number + 1) * buckets], folder)
+    ]
     rows = sum(workers.map("Joining features", finish, parts))
     if rows != sum(pairs):
         raise RunError(f"A join turned {sum(pairs):,} pairs into {rows:,} rows. This is a fault; please report it.")
+
+
+def _parts(plan: Plan, pairs: list[int], folder: Path) -> Iterator[Part]:
+    """Files of a size that is quick to build and fits in memory, given each bucket's number of pairs."""
+    pieces = max(pairs) // PAIRS_PER_PART + 1
+    together = min(PAIRS_PER_PART // (max(pairs) + 1), MOST_BUCKETS_PER_PART) or 1
+    for start, piece in product(range(0, len(pairs), together), range(pieces)):
+        target = folder / f"{plan.cohort.cutoff}-{start:03}-{piece:03}.parquet"
+        yield Part(plan, range(len(pairs))[start : start + together], piece, pieces, target)

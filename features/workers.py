@@ -23,6 +23,8 @@ class Workers:
         machine_threads, machine_memory = machine()
         self.spill = spill
         self.threads = threads or machine_threads
+        # How many jobs can run at the same time.
+        self.at_once = self.threads
         self.memory = memory or min(machine_memory, DEFAULT_MEMORY_PER_THREAD * max(self.threads, 2))
 
     def share(self, among: int = 1) -> Share:

@@ -8,6 +8,3 @@ os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
 os.environ.setdefault("PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY", "false")
 # Its log lines still reach the server; they only stay off the terminal.
 os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-# Idle XGBoost and BLAS threads spin for long by default. On a busy machine that makes a fit tens of times slower.
-os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")

@@ -40,8 +40,8 @@ def activity() -> Iterator[Feature]:
         yield from _timing(Summary(subject, "activity"))
     yield from monthly(Summary(PAIR, "activity"), "days", "visits", in_month("days"), "browsing")
     yield from monthly(Summary(MERCHANT, "activity"), "buys", "purchases", in_month("buys"))
-    for subject in (USER_BRAND, USER_CATEGORY):
-        yield from _interest(subject)
+    yield from _interest(USER_BRAND, "buys")
+    yield from _interest(USER_CATEGORY, "events", "buys")
 
     for column in ("events", "buys", "days"):
         noun, needs = COUNTS[column]
@@ -83,9 +83,9 @@ def _timing(rows: Summary) -> Iterator[Feature]:
         yield rows.count(f"fading_days_{half_life}d", "recent", fading, meaning, "browsing", is_steady=True)
 
 
-def _interest(subject: Subject) -> Iterator[Feature]:
+def _interest(subject: Subject, *columns: str) -> Iterator[Feature]:
     rows = Summary(subject, "interest")
-    for column in ("events", "buys"):
+    for column in columns:
         noun, needs = COUNTS[column]
         yield rows.count(column, "counts", f"sum({column})", f"{N} {noun}", needs)
         share = ratio(f"@{column}", f"user_{column}")

@@ -38,7 +38,7 @@ def _distinct(rows: Summary, noun: str, needs: str) -> Iterator[Feature]:
 
 
 def _merchants_of_a_user() -> Iterator[Feature]:
-    rows, items = Summary(USER, "relations"), Summary(USER, "relation_items")
+    rows, items = Summary(USER, "relations"), Summary(USER, "bought_items")
     yield from _distinct(rows, "merchants", "merchant")
     yield rows.count("merchants_1d", "recent", _count(spans=[0]), f"{N} merchants touched on the last day", "merchant")
     meaning = f"bought from {N} merchants on the last day"
@@ -53,10 +53,13 @@ def _merchants_of_a_user() -> Iterator[Feature]:
     share = ratio("@repeat_merchants", "@merchants_bought")
     yield USER.feature("repeat_share", "repeat", share, f"bought again from {P} of their merchants")
 
+    clicked = ratio("@items_clicked", "@merchants_clicked")
+    yield USER.feature(
+        "items_clicked_per_merchant_mean", "merchant aggregates", clicked, f"{X} items clicked a merchant"
+    )
     for summary, column, noun, needs in (
         (rows, "click_days", "click days", "merchant click"),
         (rows, "buy_days", "purchase days", "merchant"),
-        (items, "items_clicked", "items clicked", "merchant item click"),
         (items, "items_bought", "items bought", "merchant item"),
     ):
         # Over the merchants where it happened at all. Sums of whole numbers do not depend on the rows' order.

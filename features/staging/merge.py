@@ -104,7 +104,7 @@ def _merge(job: _Merge, share: Share) -> dict[str, Any]:
                 database.view("staged", [path for paths in event_files for path in paths])
             if job.items:
                 database.view("items", job.items)
-            select = render("staging/merged", overlapping=overlapping, joined=joined)
+            select = render("staging/merged", overlapping=overlapping, joined=joined, is_shop=bool(settings.events))
             write_buckets(database, select, spare, job.buckets, text_ids=user_column(settings).kind == "text")
             return bucket_facts(database, spare, job.buckets) | {"superseded": superseded}
 

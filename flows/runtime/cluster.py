@@ -24,11 +24,12 @@ SECONDS_TO_CONNECT = 15
 class ClusterWorkers(Workers):
     """Each job takes one thread of one worker. Dask runs it again elsewhere if that worker dies."""
 
-    def __init__(self, settings: Settings, runner: Any, most_threads: int) -> None:
+    def __init__(self, settings: Settings, runner: Any, threads: list[int]) -> None:
         super().__init__(settings.cache, settings.threads, settings.memory)
+        self.at_once = sum(threads)
         # Prefect sends the submitter's context along. A step's would hold all its arguments, so use the flow's.
         self.submit: Callable[..., Any] = partial(copy_context().run, runner.submit)
-        memory = settings.memory / most_threads if settings.memory else DEFAULT_MEMORY_PER_THREAD
+        memory = settings.memory / max(threads) if settings.memory else DEFAULT_MEMORY_PER_THREAD
         self.job_share = Share(1, int(memory * DUCKDB_PART), self.spill)
 
     def results(self, title: str, work: Callable[[Job, Share], Result], jobs: Sequence[Job]) -> Iterator[Result]:
@@ -68,7 +69,7 @@ def cluster(settings: Settings) -> Iterator[ClusterWorkers]:
                 "Start `dask scheduler` and `dask worker`, or correct --scheduler."
             ) from None
         _check_workers(client, settings)
-        yield ClusterWorkers(settings, runner, max(client.nthreads().values()))
+        yield ClusterWorkers(settings, runner, list(client.nthreads().values()))
 
 
 def _check_workers(client: Any, settings: Settings) -> None:

@@ -1,5 +1,11 @@
 -- One row a subject and day. A merchant's days are pooled as far as the windows and months allow,
 -- which keeps each bucket's part small.
+{% if is_classic %}
+-- The classic recipe needs only totals, which are quicker without the days.
+select {{ keys }}, {% for name, code in ACTION_CODES.items() %}count_if(action = {{ code }})::bigint as {{ name }}, {% endfor %}
+
+from {{ ref("history") }} {{ only_cohort }}
+{% else %}
 select
     {{ keys }},
     {% if subject.is_shared %}
@@ -19,4 +25,5 @@ select
     {% endfor %}
     sum({{ ACTION_CODES | join(" + ") }})::integer as events
 from {{ ref("visits") }} {{ only_cohort }}
+{% endif %}
 group by all

@@ -2,7 +2,9 @@
 select *
 from cohort
 join {{ ref("profiles") }} using (user_id)
+{% if not is_classic %}
 left join {{ ref("leads") }} using (user_id, merchant_id)
+{% endif %}
 {% for summary in summaries %}
 left join {{ summary.name }} using ({{ summary.subject.keys | join(", ") }})
 {% endfor %}

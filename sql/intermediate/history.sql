@@ -3,7 +3,7 @@
 select
     user_id,
     merchant_id,
-    item_id,
+    {{ "item_id," if not is_classic }}
     category_id,
     brand_id,
     action,

@@ -1,7 +1,7 @@
 -- One row a subject and an item, category or brand that it touched. No brand counts as one more.
--- Each reads the smallest table that can tell. Two merchants' items are different items, even under one id.
-{% if thing == "item_id" and not subject.is_shared %}
-select {{ keys }}, touched from {{ ref("user_items") }} {{ only_cohort }}
+-- Each reads the smallest table that can tell. To a user, two merchants' items are different items, even under one id.
+{% if subject.name == "user" and thing == "item_id" %}
+select user_id, touched from {{ ref("user_items") }}
 {% else %}
 select {{ keys }}, {{ thing }}, bit_or(touched) as touched
 {% if subject.name == "pair" %}

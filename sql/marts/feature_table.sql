@@ -1,7 +1,7 @@
 -- One row a pair and cutoff: its keys, its label and its features.
 with joined as (
     select *
-    from bucket_features
+    from (from bucket_features where {{ in_piece }})
     {% for summary in summaries %}
     left join {{ summary.name }} using ({{ summary.subject.keys | join(", ") }})
     {% endfor %}
@@ -35,9 +35,6 @@ select
     is_scored,
     user_limits_passed + merchant_limits_passed > 0 as is_outlier,
     has_blank_profile,
-    item_id,
-    category_id,
-    brand_id,
+    {{ "item_id, category_id, brand_id," if not is_classic }}
     {{ columns | join(", ") }}
 from derived
-order by position, user_id, merchant_id

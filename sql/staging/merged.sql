@@ -16,8 +16,7 @@ select
     {% endfor %}
     day,
     action,
-    quantity,
-    amount,
+    {{ "quantity, amount," if is_shop }}
     null::integer as left_out
 from lines
 {% if joined %}

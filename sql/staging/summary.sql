@@ -2,7 +2,7 @@
 select
     count(distinct user_id) as users,
     count(*) - (select count(*) from (select distinct * from events)) as duplicates,
-    coalesce(sum(amount) filter (action = $buy), 0) as bought,
+    {{ "coalesce(sum(amount) filter (action = $buy), 0) as bought," if "amount" in may_be_blank }}
     {% for column in may_be_blank %}
     count(*) - count({{ column }}) as {{ column }},
     {% endfor %}

@@ -7,7 +7,5 @@ select
     brand_id,
     $calendar[{{ "time_stamp" if stamped else "month * 100 + day" }}] as day,
     action::utinyint as action,
-    null::double as quantity,
-    null::double as amount,
     null::integer as left_out
 from ({{ rows }})

@@ -1,6 +1,8 @@
 -- One row a row of a raw file, with the wanted columns typed. A cell that cannot be read makes its column `bad`.
 -- `strict` is the fast form: it stops at the first doubtful row, and cannot say which that is.
 {% import "staging/parsers.sql" as parse %}
+{# Comparing doubles is slow, so the fast form checks all whole numbers that were parsed as doubles in one sum. #}
+{% set summed = columns | selectattr("kind", "==", "integer") | selectattr("type", "==", "DOUBLE") | list if strict else [] %}
 with cells as (
     select
         {% for column in columns %}
@@ -14,7 +16,8 @@ typed as (
     select
         *,
         {% for column in columns %}
-        {{ parse.value(column, loop.index0) }} as "{{ column.name }}",
+        {{ "try_cast(cell_%d as bigint)" % loop.index0 if column in summed else parse.value(column, loop.index0) }}
+            as "{{ column.name }}",
         {% endfor %}
     from cells
 ),
@@ -29,6 +32,14 @@ judged as (
                 {% if column.check != "true" %} or not ({{ column.check }}){% endif %}
                 then {{ loop.index0 }}
             {% endfor %}
+            {% if summed %}
+            when 0
+                {% for column in summed %}
+                {% set cell = "cell_%d" % columns.index(column) %}
+                + coalesce(abs({{ cell }} - "{{ column.name }}") + ("{{ column.name }}" // {{ parse.EXACT }} != 0)::int, 0)
+                {% endfor %}
+                > 0 then -1
+            {% endif %}
             {% if strict and columns | rejectattr("blank_ok") | list == [] %}
             -- Perhaps an empty row, which only a look at all its cells can tell.
             when true {% for column in columns %} and cell_{{ loop.index0 }} is null{% endfor %} then -1

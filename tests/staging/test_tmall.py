@@ -28,8 +28,8 @@ def put_format_1(desk, inside=""):
 def test_format_1(desk, inside):
     put_format_1(desk, inside)
     log = desk.stage()
-    click = (1, 30, 10, 20, 2661, date(2014, 8, 29), 0, None, None)
-    assert events_of(log) == [click, click, (2, 3, 1, 2, None, date(2014, 11, 11), 2, None, None)]
+    click = (1, 30, 10, 20, 2661, date(2014, 8, 29), 0)
+    assert events_of(log) == [click, click, (2, 3, 1, 2, None, date(2014, 11, 11), 2)]
     assert pl.read_parquet(log.users).rows() == [(1, 6, 1), (2, None, None)]
     assert pl.read_parquet(log.labelled).rows() == [(2, 3, 1, 0), (1, 30, 0, 1)]
     assert pl.read_parquet(log.to_score).rows() == [(9, 9, 0), (1, 3, 1), (9, 9, 2)]
