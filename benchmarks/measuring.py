@@ -49,7 +49,7 @@ def scan_seconds(log: Path, tries: int = 2) -> float:
         described = db.execute("describe from read_csv($log)", {"log": str(log)}).fetchall()
         types = {name: "BIGINT" if name == "time_stamp" else kind for name, kind, *_ in described}
         as_number = {"VARCHAR": "strlen", "TIMESTAMP": "epoch"}
-        sums = ", ".join(f"sum({as_number.get(kind, '')}({name}))" for name, kind in types.items())
+        sums = ", ".join(f'sum({as_number.get(kind, "")}("{name}"))' for name, kind in types.items())
         scan = f"select {sums} from read_csv($log, columns = $types, header = true, auto_detect = false)"
         seconds = []
         for _ in range(tries):

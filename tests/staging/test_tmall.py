@@ -115,7 +115,7 @@ def test_random_format_2_comes_back(desk, seed):
             item, brand, action = rng.randrange(10**12), rng.choice([None, 7]), rng.randrange(4)
             stamp = f"{day:%m%d}".lstrip(rng.choice(["", "0"]))
             records.append(f"{item}:5:{brand or ''}:{stamp}:{action}")
-            events.append((user, 3, item, 5, brand, day, action, None, None))
+            events.append((user, 3, item, 5, brand, day, action))
         lines.append(f"{user},2.0,,3,{label},{'#'.join(records)}")
         labelled += [(user, 3, int(label), len(labelled))] if label in ("0", "1") else []
         to_score += [] if label else [(user, 3, len(to_score))]
