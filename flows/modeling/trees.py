@@ -53,10 +53,10 @@ def fit_trees(
 
     `weights` says how often each feature is offered to a tree.
     """
-    bins = parameters.get("max_bin", 256)
-    training = xgb.QuantileDMatrix(_Batches(batches), max_bin=bins)
+    training = xgb.QuantileDMatrix(_Batches(batches), max_bin=parameters.get("max_bin", 256))
     training.set_info(feature_weights=weights)
-    watched = [(xgb.QuantileDMatrix(*validation, ref=training, max_bin=bins), "validation")] if validation else []
+    # Not binned: XGBoost predicts binned rows several times more slowly.
+    watched = [(xgb.DMatrix(*validation), "validation")] if validation else []
     stopping = [_Stopping(patience, fewest_rounds)] if validation else []
     parameters = {"objective": "binary:logistic"} | parameters
     return xgb.train(parameters, training, rounds, evals=watched, callbacks=stopping, verbose_eval=False)
