@@ -36,16 +36,17 @@ class Bench:
 
     @cached_property
     def data(self) -> Path:
-        write_demo(self.work / "data", self.scale)
-        os.sync()
-        return self.work / "data"
+        if not (data := self.work / f"scale-{self.scale:g}").exists():
+            write_demo(data, self.scale)
+            os.sync()
+        return data
 
     @cached_property
     def scan(self) -> float:
         return self.yardstick(f"F, the bare scan at scale {self.scale:g}", self.data / LOG)
 
     def yardstick(self, title: str, log: Path) -> float:
-        seconds = scan_seconds(log)
+        seconds = scan_seconds(log, tries=1 if self.scale > 1 else 2)
         print(f"| {title} ({log.stat().st_size / 1e9:.1f} GB) | {seconds:.1f} | 1.0 | |", flush=True)
         return seconds
 
@@ -150,7 +151,7 @@ def intent(bench: Bench) -> None:
 def tenfold(bench: Bench) -> None:
     memory = ("--memory", "4GB")
     bench.time("Full features", bench.build("--data", bench.data, *memory), bench.scan)
-    large = Bench(bench.work / "tenfold", bench.scale * 10)
+    large = Bench(bench.work, bench.scale * 10)
     scan, flags = large.scan, ("--data", large.data, *memory)
     large.time("Full features, ten times the size", large.build(*flags), scan)
     (large.work / "out/table.parquet").unlink()
@@ -166,12 +167,13 @@ def main() -> None:
         "groups", nargs="*", metavar="GROUP", help=f"of {', '.join(groups)} (default: all but the last)"
     )
     parser.add_argument("--scale", type=float, default=1, help="1 is T-mall's full size")
+    parser.add_argument("--work", type=Path, help="keep the generated logs in this folder, for the next run")
     given = parser.parse_args()
     if unknown := set(given.groups) - set(groups):
         parser.error(f"there is no group {unknown.pop()}")
     print("| What | Seconds | In F | Peak GB |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as work:
-        bench = Bench(Path(work), given.scale)
+        bench = Bench((given.work or Path(work)).absolute(), given.scale)
         for name in given.groups or list(groups)[:-1]:
             groups[name](bench)
 

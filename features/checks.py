@@ -1,19 +1,22 @@
 """The checks in sql/checks/. Each selects what is wrong, so no rows means that it passed."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
 
+from features.errors import InputError
 from features.gateway import Database, Share, connect, render
 from features.log import Log
 from features.settings import Settings
 from features.tables import KEYS, FeatureTable
 from features.workers import Workers
 
-LIMITS = {"longest_leap_days": 90, "low_share": 0.2, "fewest_usual_events": 20}
+# The furthest that any shop's clock is ahead of UTC.
+EARLIEST_ZONE = timedelta(hours=14)
+LIMITS = {"longest_leap_days": 90, "longest_pause_days": 30, "low_share": 0.2, "fewest_usual_events": 20}
 # What to say of a check's first row.
 MESSAGES = {
     "unique_keys": "{keys:,} pairs have more than one row of features. Delete the output's cache/, and run again.",
@@ -28,6 +31,10 @@ MESSAGES = {
     "date_leaps": (
         "The log leaps from {day_before} to {day}, far into its future. "
         "Correct or remove those rows or, if they are real, run once with --as-of set to the log's last day."
+    ),
+    "stray_days": (
+        "The log has nothing between {day_before} and its last rows, of {day}, and every window would count from "
+        "those. Correct their dates, or say which day is today with --as-of."
     ),
     "stale_log": (
         "The log is stale: it has had no new day for {nights} nights, and ends on {last_day}. "
@@ -64,11 +71,20 @@ def check_log(settings: Settings, log: Log, clock: Clock, share: Share) -> list[
     names += [] if settings.as_of else ["future_dates", "date_leaps"]
     # A data set that comes with its labels is finished.
     names += [] if log.labelled else ["stale_log"]
-    daily = pl.DataFrame(log.daily, ["day", "action", "events"], orient="row")
     with connect(share, **vars(clock), **LIMITS, stale_nights=settings.nightly.stale_nights) as db:
-        db.connection.register("daily", daily.filter(pl.col("day") <= (settings.as_of or date.max)).to_arrow())
+        db.connection.register("daily", _daily(log).filter(pl.col("day") <= (settings.as_of or date.max)).to_arrow())
         db.connection.register("rejects", _rejects(log).to_arrow())
         return [_check(db, name) for name in names]
+
+
+def require_sound_end(settings: Settings, log: Log, share: Share) -> None:
+    """For a single run, which has no earlier nights to compare with. Labels from a file bring their own cutoff."""
+    if settings.events and not settings.as_of:
+        with connect(share, today=(datetime.now(UTC) + EARLIEST_ZONE).date(), **LIMITS) as db:
+            db.connection.register("daily", _daily(log).to_arrow())
+            for check in (_check(db, name) for name in ("future_dates", "stray_days")):
+                if check.result == "failed":
+                    raise InputError(check.message)
 
 
 def check_table(table: FeatureTable, workers: Workers) -> Check:
@@ -88,6 +104,10 @@ def _check(db: Database, name: str, **shape: Any) -> Check:
     if faults.is_empty():
         return Check(name, "passed")
     return Check(name, "warning" if name in WARNINGS else "failed", MESSAGES[name].format(**faults.row(0, named=True)))
+
+
+def _daily(log: Log) -> pl.DataFrame:
+    return pl.DataFrame(log.daily, ["day", "action", "events"], orient="row")
 
 
 def _rejects(log: Log) -> pl.DataFrame:

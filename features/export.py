@@ -6,13 +6,15 @@ from pathlib import Path
 
 import polars as pl
 
+from features.checks import require_sound_end
 from features.cohorts import scoring_cohort, training_cohorts
 from features.errors import InputError
+from features.selection import within_limit
 from features.settings import Settings
 from features.spreadsheet import write_csv
 from features.staging import input_files, inspect, stage
 from features.storage import locked, whole
-from features.tables import build_table, within_limit
+from features.tables import build_table
 from features.workers import Workers
 
 
@@ -23,6 +25,7 @@ def feature_rows(settings: Settings) -> Iterator[tuple[pl.LazyFrame, tuple[str, 
     with locked(settings.out):
         workers = Workers(settings.cache, settings.threads, settings.memory)
         log = stage(settings, workers)
+        require_sound_end(settings, log, workers.share())
         cohorts = training_cohorts(settings, log, workers) if settings.events or log.labelled else []
         if settings.events or not cohorts:
             cohorts.append(scoring_cohort(settings, log, workers))

@@ -5,9 +5,11 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from features.errors import InputError
 from features.storage import digest
 
 CLICK, CART, BUY, FAVORITE, RETURN = range(5)
+PAIR = ("user_id", "merchant_id")
 ACTIONS = {"click": CLICK, "cart": CART, "buy": BUY, "favorite": FAVORITE}
 
 
@@ -74,6 +76,13 @@ class Log:
     @property
     def last_day(self) -> date:
         return self.daily[-1][0]
+
+    def last_day_until(self, as_of: date | None) -> date:
+        """The last day with events up to `as_of`, which is the same whether or not later events exist."""
+        days = [day for day, _, _ in self.daily if day <= (as_of or date.max)]
+        if not days:
+            raise InputError(f"--as-of {as_of} is before the log's first day, {self.first_day}. Choose a later day.")
+        return days[-1]
 
     def describe(self) -> list[dict[str, Any]]:
         """The sources, as run.json records them."""

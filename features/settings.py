@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, ByteSize, Field, NonNegativeInt, PositiveInt, model_validator
 
+from features.errors import InputError
 from features.mapping import Events, Items, Users, Zone
 from features.sections import Location, Section, load
 
@@ -126,6 +127,14 @@ class Settings(Section):
         """The click-farming limit of each action. T-mall's own apply to T-mall alone."""
         preset = {} if self.events else TMALL_LIMITS[of]
         return {action: preset.get(action) if limit is None else limit for action, limit in getattr(self.outliers, of)}
+
+
+def refuse_folds_in_time(folds: int | None, is_backtest: bool) -> None:
+    if folds and is_backtest:
+        raise InputError(
+            "--folds splits by user, but labels from a shop's own log are tested by time. "
+            "Leave it out, and use --as-of to backtest at other cutoffs."
+        )
 
 
 def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:

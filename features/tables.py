@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from features.aggregation import PAIRS_PER_PART, Part, Plan, finish, merge, summarise
-from features.catalog import ACTION_CODES, CLASSIC, FEATURES, full_recipe, with_ingredients
+from features.catalog import ACTION_CODES, CLASSIC, full_recipe
 from features.catalog.encoded import CATEGORY_MIX
 from features.cohorts import Cohort
 from features.errors import RunError
@@ -25,8 +25,6 @@ KEYS = ("user_id", "merchant_id", "cutoff")
 TOTALS = tuple(f"{subject}_{action}" for subject in ("user", "merchant") for action in ACTION_CODES)
 CONTEXT = (*TOTALS, "user_limits_passed", "merchant_limits_passed", "pair_recency_days", "pair_buy_days")
 SPEND = "pair_spend"
-# What training reads of every table, beside its features.
-FRAME_COLUMNS = (*KEYS, "label", "label_until", "position", "is_outlier", "has_blank_profile")
 MOST_BUCKETS_PER_PART = 16
 
 
@@ -75,27 +73,6 @@ def build_features(
     folder = settings.cache / "features" / digest(code_version(), seen, cohorts, columns, values)
     cached(folder, build)
     return FeatureTable(folder, tuple(cohorts), features)
-
-
-def full_features_in(columns: Sequence[str]) -> tuple[str, ...]:
-    """The full recipe's features among a table's columns, without those that are only there as context."""
-    sure = [name for name in columns if name in FEATURES and name not in (*CLASSIC, *CONTEXT, SPEND)]
-    has = {need for feature in with_ingredients(sure) for need in feature.needs.split()}
-    return tuple(name for name in full_recipe(frozenset({*has, "profile"})) if name in columns) if sure else ()
-
-
-def within_limit(rows: pl.LazyFrame, limit: int | None) -> pl.LazyFrame:
-    """Leaves out the labelled pairs after the first `limit` of each cutoff."""
-    if not limit:
-        return rows
-    ordered = rows.filter(pl.col("label").is_not_null()).select(*KEYS, "position").sort("position", *KEYS)
-    return rows.join(
-        ordered.filter(pl.int_range(pl.len()).over("cutoff") >= limit), on=KEYS, how="anti", maintain_order="left"
-    )
-
-
-def labelled(rows: pl.LazyFrame, limit: int | None) -> pl.DataFrame:
-    return within_limit(rows.filter(pl.col("label").is_not_null()), limit).collect()
 
 
 def _run(plans: list[Plan], folder: Path, workers: Workers) -> None:

@@ -60,7 +60,7 @@ def _spend(days: Summary, returns: Summary) -> Iterator[Feature]:
             yield rows.count(verb + suffix, family, total, meaning, "amount", is_ingredient=True, type="double")
         # Rounded, since sums in another order differ in their last digits, and a full return must leave exactly 0.
         net = f"round(@paid{suffix} - @returned{suffix}, 4) + 0.0"
-        yield feature(f"spend{suffix}", family, net, f"spent {X}{when}", "amount", is_steady=bool(when))
+        yield feature(f"spend{suffix}", family, net, f"spent {X}{when}", "amount", is_steady=bool(when), type="double")
     rate = f"30 * @spend / (@tenure_days + {SETTLING_DAYS})"
     yield feature("spend_rate", family, rate, f"spends {X} a month")
     share = ratio("@returned", "@paid")

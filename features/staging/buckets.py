@@ -9,9 +9,9 @@ from features.gateway import Database, render
 from features.log import bucket_of
 
 BUCKET_EVENTS = 2_000_000
-MAX_BUCKETS = 256
+MAX_BUCKETS = 128
 # The rows that all of a writer's open files may hold in memory together.
-BUFFERED_ROWS = 2_000_000
+BUFFERED_ROWS = 4_000_000
 
 
 def bucket_count(events: int) -> int:

@@ -51,8 +51,10 @@ def _shop_inputs(settings: Settings, events: Events) -> list[Input]:
         return [Input(events.path, "events"), *beside]
     found = files_at(events.path, event_columns(events))
     others = [*(file.path for file in beside), settings.pairs, settings.campaign.do_not_contact]
-    taken, ours = {path.resolve() for path in others if path}, settings.cache.resolve()
-    logs = [path for path in found if path.resolve() not in taken and not path.resolve().is_relative_to(ours)]
+    # A wide glob may reach the output folder. Its published files are links into scorings/.
+    ours = [settings.cache, *(settings.out / name for name in ("runs", "scorings", "intent-runs", "demo"))]
+    taken = [path.resolve() for path in (*others, *ours) if path]
+    logs = [path for path in found if not any(map(path.resolve().is_relative_to, taken))]
     if not logs:
         raise InputError(f"No file of events is at {events.path}. Check `path` under [events].")
     return [*(Input(path, "events") for path in logs), *beside]

@@ -56,7 +56,9 @@ def arrange(settings: Settings, workers: Workers, files: Sequence[Staged], items
     rest = oldest_first([file for file in files if file.folder not in folders])
     if not rest:
         return Arrangement(buckets, folders, {})
-    key = digest("merge", [file.folder.name for file in rest], items and items.folder.name, buckets, code_version())
+    as_of = settings.as_of if settings.events and settings.events.order and len(rest) > 1 else None
+    names = [file.folder.name for file in rest]
+    key = digest("merge", names, items and items.folder.name, buckets, as_of, code_version())
     sources = [(file.folder, file.facts["buckets"]) for file in rest]
     job = _Merge(settings, sources, items.folder / TABLE if items else None, buckets, settings.cache / "staged" / key)
     (facts,) = workers.map("Merging files", _merge, [job])
@@ -89,7 +91,7 @@ def _merge(job: _Merge, share: Share) -> dict[str, Any]:
     joined = [key for key in ("category", "brand") if settings.items and getattr(settings.items, key)]
 
     def build(spare: Path) -> dict[str, Any]:
-        with connect(share, **{"return": RETURN}) as database:
+        with connect(share, as_of=settings.as_of, **{"return": RETURN}) as database:
             event_files = [bucket_files(folder, buckets) for folder, buckets in job.sources]
             superseded = []
             if overlapping:

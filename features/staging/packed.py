@@ -8,12 +8,13 @@ import polars as pl
 
 from features.errors import InputError
 from features.gateway import code_version
+from features.log import PAIR
 from features.reading import read_table
 from features.settings import Settings
 from features.staging.events import PACKED_PAIRS
 from features.staging.files import Staged
 from features.staging.layouts import open_input, optional
-from features.staging.tables import KEYS, PAIR, refuse_conflict, write_table
+from features.staging.tables import KEYS, refuse_conflict, write_table
 from features.storage import cached, digest
 
 PROFILE = ["user_id", "age_range", "gender"]

@@ -6,14 +6,14 @@ import polars as pl
 
 from features.errors import InputError
 from features.gateway import Share
+from features.log import PAIR
 from features.reading import Reading, read_table
 from features.settings import Settings
 from features.staging.files import Parsed
 from features.staging.layouts import ONE_SHOP, Input, lowercases, open_input, section_of
 
 TABLE = "table.parquet"
-PAIR = ["user_id", "merchant_id"]
-KEYS = {"users": ["user_id"], "items": ["item_id"], "labels": PAIR}
+KEYS = {"users": ["user_id"], "items": ["item_id"], "labels": list(PAIR)}
 _CONFLICTS = {
     "users": "one user has two profiles",
     "items": "one item has two entries",

@@ -23,8 +23,8 @@ def train(table: "pl.DataFrame", config: str | Path | None = None, **settings: A
     and `predictions` (Polars frames), and `model` for `score`.
     """
     from features.errors import InputError
+    from features.selection import FRAME_COLUMNS, labelled
     from features.settings import load_settings
-    from features.tables import FRAME_COLUMNS, labelled
     from features.workers import Workers
     from flows.modeling import training
     from flows.modeling.study import Study

@@ -8,9 +8,10 @@ from typing import Any
 from features.errors import InputError
 from features.settings import Recipe
 from features.storage import ID_PATTERN
-from flows.modeling.saved import read_document, write_document
+from flows.modeling.saved import read_document, readable, write_document
 
 TRAIN = "python -m flows.train"
+RETRAIN = f"{TRAIN} --promote"
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Run:
 
     @classmethod
     def read(cls, folder: Path) -> "Run":
-        return cls(folder, read_document(folder / "run.json", f"{TRAIN} --promote"))
+        return cls(folder, read_document(folder / "run.json", RETRAIN))
 
     @property
     def id(self) -> str:
@@ -53,7 +54,7 @@ def model_folder(run: Path, candidate: str) -> Path:
 
 def list_runs(out: Path) -> list[Run]:
     """Oldest first."""
-    return [Run.read(path.parent) for path in sorted(out.glob(f"runs/{ID_PATTERN}/run.json"))]
+    return readable(Run.read, sorted(out.glob(f"runs/{ID_PATTERN}")))
 
 
 def has_champion(out: Path) -> bool:
@@ -63,7 +64,11 @@ def has_champion(out: Path) -> bool:
 def read_champion(out: Path) -> Run:
     if not has_champion(out):
         raise InputError(f"There is no champion in {out}. Run `{TRAIN}` with the same --out first.")
-    return Run.read(out / "runs" / str(read_document(out / "champion.json", f"{TRAIN} --promote").get("run")))
+    return Run.read(out / "runs" / str(read_document(out / "champion.json", RETRAIN).get("run")))
+
+
+def readable_champion(out: Path) -> Run | None:
+    return next(iter(readable(read_champion, [out])), None)
 
 
 def promote(out: Path, run: Run) -> None:

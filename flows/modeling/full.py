@@ -29,7 +29,9 @@ from flows.modeling.trees import Batch, fit_trees, margins
 FEWEST_ROUNDS, PATIENCE = 100, 40
 MOST_SCALING_ROWS = 30_000
 MOST_LINEAR_ROWS = 300_000
-MOST_STOPPING_ROWS = 200_000
+MOST_STOPPING_ROWS = 100_000
+# XGBoost needs under half the memory for rows without blanks, which matters from here on.
+MOST_ROWS_WITH_BLANKS = 500_000
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ class Full:
         features = _telling(rows, sorted(order.features, key=lambda name: name not in known))
         few = rows.spread(MOST_SCALING_ROWS)
         standardiser = Standardiser.fit(np.hstack([rows[few].matrix(features), rates[few]]))
-        inputs = Inputs(features, encoding, standardiser, order.sampler in SYNTHETIC)
+        inputs = Inputs(
+            features, encoding, standardiser, order.sampler in SYNTHETIC or len(rows) > MOST_ROWS_WITH_BLANKS
+        )
 
         size = Size.of(rows)
         directions = np.array([known.get(name, 0) for name in features] + [1] * len(encoding.keys))
@@ -81,6 +85,7 @@ class Full:
         linear = Linear.fit(matrix[:, : len(features)], members[some], spreads, rows.labels[some])
 
         batches, labels = _batches(inputs, rows, rates, order, matrix if len(matrix) == len(rows) else None)
+        del matrix, members
         grow = partial(
             fit_trees, batches, size.trees(directions) | order.xgboost, weights=size.feature_weights(directions)
         )
@@ -91,12 +96,11 @@ class Full:
         validation = validation[validation.spread(MOST_STOPPING_ROWS)]
         watched, watched_members = inputs(validation)
         trees = grow(size.most_rounds, (watched, validation.labels), PATIENCE, FEWEST_ROUNDS)
-        alone = margins(trees, watched)
-        averaged = alone + linear.margins(watched[:, : len(features)], watched_members)
+        alone, share = margins(trees, watched), size.linear_share
+        averaged = (1 - share) * alone + share * linear.margins(watched[:, : len(features)], watched_members)
         # Averaging gains so reliably that only a clear loss on validation, not noise, may overrule it.
-        share = (
-            0.0 if clearly_better(validation.labels, alone, averaged, Z_95 * size.overlap**0.5) else size.linear_share
-        )
+        if clearly_better(validation.labels, alone, averaged, Z_95 * size.overlap**0.5):
+            share = 0.0
         tuned = replace(order, rounds=trees.num_boosted_rounds(), linear_share=share)
         return Fit(cls(inputs, trees, linear, share), tuned, rows.labels, labels)
 
@@ -123,7 +127,9 @@ class Full:
         of_trees = self.trees.predict(xgb.DMatrix(matrix), pred_contribs=True, approx_contribs=True)[:, :-1]
         of_features = bounded(matrix[:, : len(self.inputs.features)]) * self.linear.weights.astype(np.float32)
         of_linear = np.hstack([of_features, encoding.by_key(members.sqrt(), self.linear.effects)])
-        return self.inputs.raw(rows, encoding.rates(members)), self._blend(of_trees, of_linear)
+        is_known = encoding.by_key(members, np.ones(len(encoding.groups))) > 0
+        rates = np.where(is_known, encoding.rates(members), np.nan)
+        return self.inputs.raw(rows, rates), self._blend(of_trees, of_linear)
 
     def save(self, folder: Path) -> dict[str, Any]:
         inputs = self.inputs

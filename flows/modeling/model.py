@@ -9,6 +9,7 @@ import polars as pl
 from features.errors import InputError
 from features.settings import Recipe, Sampler
 from flows.modeling.calibration import Calibration
+from flows.modeling.champion import RETRAIN
 from flows.modeling.classic import Classic
 from flows.modeling.fitting import Ranker
 from flows.modeling.full import Full
@@ -17,7 +18,6 @@ from flows.modeling.saved import read_document, write_document
 from flows.modeling.trees import load_trees, save_trees
 
 RANKERS: dict[Recipe, type[Classic] | type[Full]] = {"classic": Classic, "full": Full}
-RETRAIN = "python -m flows.train --promote"
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,16 @@
 """Stored documents: JSON that carries a format version. Models are data, never pickles."""
 
 import json
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from importlib.metadata import distributions
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from features.errors import InputError
 from features.storage import write_json
 
+T = TypeVar("T")
 FORMAT_VERSION = 1
 LIBRARIES = {
     "repeat-buyers",
@@ -29,6 +32,15 @@ def library_versions() -> dict[str, str]:
 
 def write_document(path: Path, content: dict[str, Any]) -> None:
     write_json(path, {"format_version": FORMAT_VERSION} | content)
+
+
+def readable(read: Callable[[Path], T], folders: Iterable[Path]) -> list[T]:
+    """Passes over what cannot be read, so that one damaged old record stops no later run."""
+    found = []
+    for folder in folders:
+        with suppress(InputError):
+            found.append(read(folder))
+    return found
 
 
 def read_document(path: Path, remedy: str) -> dict[str, Any]:

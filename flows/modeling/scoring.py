@@ -6,12 +6,11 @@ from pathlib import Path
 import polars as pl
 
 from features.gateway import Share
+from features.log import PAIR
 from features.tables import FeatureTable
 from features.workers import Workers
 from flows.modeling.campaign import REASONS, reasons
 from flows.modeling.model import Model
-
-PAIR = ("user_id", "merchant_id")
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from features.errors import InputError
 from features.storage import ID_PATTERN, point
-from flows.modeling.saved import read_document
+from flows.modeling.saved import read_document, readable
 
 PUBLISHED = ("scores.csv", "scores.parquet", "campaign.csv", "campaign.parquet", "report.html")
 
@@ -32,17 +33,20 @@ class Scoring:
         return self.record["is_replay"]
 
     def table(self, name: str) -> pl.DataFrame:
-        return pl.read_parquet(self.folder / f"{name}.parquet", glob=False)
+        try:
+            return pl.read_parquet(self.folder / f"{name}.parquet", glob=False)
+        except (OSError, pl.exceptions.PolarsError):
+            raise InputError(f"{self.folder} has lost its {name}.parquet. Restore it, or delete the folder.") from None
 
 
 def list_scorings(out: Path, *, replays: bool = False) -> list[Scoring]:
     """Oldest first."""
-    scorings = (Scoring.read(path.parent) for path in sorted(out.glob(f"scorings/{ID_PATTERN}/scoring.json")))
+    scorings = readable(Scoring.read, sorted(out.glob(f"scorings/{ID_PATTERN}")))
     return [scoring for scoring in scorings if replays or not scoring.is_replay]
 
 
 def live_scoring(out: Path) -> Scoring | None:
-    return Scoring.read((out / "current").resolve()) if (out / "current" / "scoring.json").exists() else None
+    return next(iter(readable(Scoring.read, [(out / "current").resolve()])), None)
 
 
 def publish(out: Path, scoring: Scoring) -> None:

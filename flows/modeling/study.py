@@ -7,8 +7,8 @@ import polars as pl
 
 from features.catalog import ACTION_CODES
 from features.errors import InputError
-from features.settings import Recipe, Settings
-from features.tables import full_features_in
+from features.selection import full_features_in
+from features.settings import Recipe, Settings, refuse_folds_in_time
 from flows.modeling.rows import Rows
 from flows.modeling.splits import (
     FEWEST_TEST_POSITIVES,
@@ -48,6 +48,7 @@ class Study:
             count = settings.folds or (DEFAULT_FOLDS if is_small else None)
             folds = split_by_group(labels, rows.users, settings.seed, count)
         else:
+            refuse_folds_in_time(settings.folds, is_backtest=True)
             cutoffs, ends = (rows.column(name).to_numpy() for name in ("cutoff", "label_until"))
             folds = [split_by_time(cutoffs, ends, labels, rows.users, settings.seed)]
         require_both_classes(labels, folds)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from features.cohorts import training_cohorts
 from features.errors import InputError
 from features.log import Log
+from features.selection import labelled
 from features.settings import Outliers
 from features.staging import inspect
-from features.tables import build_table, labelled
+from features.tables import build_table
 from flows.modeling.champion import Run
 from flows.modeling.metrics import clearly_better
 from flows.modeling.model import Candidate

@@ -1,21 +1,18 @@
 """Running the checks, and remembering from night to night when the log last gained a day."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from features.checks import Check, Clock, check_log
+from features.checks import EARLIEST_ZONE, Check, Clock, check_log
 from features.errors import InputError
 from features.log import Log
 from flows.modeling.saved import read_document, write_document
 from flows.reporting.tables import markdown
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
-
-# The furthest that any shop's clock is ahead of UTC.
-EARLIEST_ZONE = timedelta(hours=14)
 
 
 def checked_log(space: Workspace, log: Log) -> list[Check]:
@@ -26,7 +23,7 @@ def checked_log(space: Workspace, log: Log) -> list[Check]:
     """
     settings, now = space.settings, datetime.now(UTC)
     tonight, memory = now.astimezone(ZoneInfo(settings.nightly.timezone)).date(), settings.out / "freshness.json"
-    last_day = max((day for day, _, _ in log.daily if day <= (settings.as_of or date.max)), default=log.first_day)
+    last_day = log.last_day_until(settings.as_of)
     known_day, known_since = _recall(memory) or (None, tonight)
     seen_on = known_since if known_day and last_day <= known_day else tonight
     idle = settings.as_of - last_day if settings.as_of else tonight - seen_on

@@ -7,6 +7,7 @@ from features.catalog.encoded import ENCODED
 from features.errors import InputError
 from features.log import Log
 from features.settings import Nightly, Settings
+from features.tables import CONTEXT
 from flows.modeling.champion import Run
 from flows.modeling.model import Model
 from flows.nightly.nights import Night
@@ -26,7 +27,7 @@ def why_unfit(champion: Run | None, settings: Settings, log: Log, as_of: date) -
     except InputError:
         return "The champion's model could not be read."
     # After a column was unmapped, or an upgrade dropped a feature.
-    lost = set(needed) - {*CLASSIC, *ENCODED, *full_recipe(log.has)}
+    lost = set(needed) - {*CLASSIC, *CONTEXT, *ENCODED, *full_recipe(log.has)}
     return f"The champion read features that the input no longer gives, such as {min(lost)}." if lost else None
 
 

@@ -12,7 +12,7 @@ from features.log import Log
 from features.settings import Settings
 from features.spreadsheet import write_csv
 from features.storage import digest, file_digest, unchanged
-from flows.modeling.champion import has_champion, read_champion
+from flows.modeling.champion import readable_champion
 from flows.modeling.saved import read_document, write_document
 from flows.modeling.scorings import PUBLISHED, Scoring, list_scorings, live_scoring
 
@@ -52,18 +52,20 @@ def last_night(out: Path) -> Night:
 
 def awaiting_outcome(out: Path, outcomes: pl.DataFrame) -> list[Scoring]:
     """Each day's last scoring, where that day has no realised result yet."""
-    by_day, known = {scoring.as_of: scoring for scoring in list_scorings(out)}, set(outcomes["as_of"])
+    # A scoring of the whole cohort counts before one of a few --pairs.
+    scorings = sorted(list_scorings(out), key=lambda scoring: not scoring.record["settings"]["pairs"])
+    by_day, known = {scoring.as_of: scoring for scoring in scorings}, set(outcomes["as_of"])
     return [scoring for day, scoring in by_day.items() if scoring.record["horizon_days"] and day not in known]
 
 
 def up_to_date(settings: Settings, log: Log) -> Scoring | None:
     """The live scoring, if it is undamaged and tonight would only repeat it."""
-    out, live = settings.out, live_scoring(settings.out)
-    if not live or not has_champion(out) or not is_intact(live, NOTES, *live.record.get("files", ())):
+    out, live, champion = settings.out, live_scoring(settings.out), readable_champion(settings.out)
+    if not live or not champion or not is_intact(live, NOTES, *live.record.get("files", ())):
         return None
     published = (name for name in PUBLISHED if name in live.record["files"])
     is_linked = all((out / name).resolve() == live.folder / name for name in published)
-    is_same = _notes(live)["fingerprint"] == fingerprint(settings, log) and live.record["run"] == read_champion(out).id
+    is_same = _notes(live)["fingerprint"] == fingerprint(settings, log) and live.record["run"] == champion.id
     return live if is_linked and is_same else None
 
 

@@ -9,7 +9,7 @@ from features.checks import Check, check_table
 from features.cohorts import today
 from features.log import Log
 from features.settings import Settings
-from flows.modeling.champion import Run, has_champion, promote, read_champion
+from flows.modeling.champion import Run, promote, read_champion, readable_champion
 from flows.modeling.scorings import Scoring, live_scoring
 from flows.nightly.challenge import Challenge, challenge
 from flows.nightly.checks import enforce
@@ -45,7 +45,7 @@ def night_run(space: Workspace, log: Log, checks: list[Check]) -> Scoring:
 
     # Taken first, so that a do-not-contact file that changes meanwhile makes the next run a full one.
     inputs, before = fingerprint(settings, log), last_night(out)
-    champion = read_champion(out) if has_champion(out) else None
+    champion = readable_champion(out)
     reason, drafts, since = why_unfit(champion, settings, log, as_of), [], as_of
     incumbent = None if reason else champion
     if incumbent:
@@ -81,10 +81,9 @@ def night_run(space: Workspace, log: Log, checks: list[Check]) -> Scoring:
 
 def _looks_back(settings: Settings, log: Log) -> bool:
     """Such a night only scores, aside. But nights given by --as-of may follow each other in a folder of their own."""
-    as_of, live = settings.as_of, live_scoring(settings.out)
-    if not as_of or not (live or has_champion(settings.out)):
+    as_of, latest = settings.as_of, live_scoring(settings.out) or readable_champion(settings.out)
+    if not as_of or not latest:
         return False
-    latest = live or read_champion(settings.out)
     return as_of < latest.as_of or (as_of < log.last_day and not latest.record["settings"]["as_of"])
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from flows.modeling.metrics import captured, clearly_better
+from flows.modeling.scaling import COMPONENTS
 from flows.modeling.study import MOST_BLANK_PROFILES
 from flows.modeling.training import Training
 from flows.reporting.notices import DEMO_NOTICE
@@ -57,7 +58,9 @@ def method(training: Training) -> list[str]:
         if "variance_explained" in facts:
             if (blank := table["has_blank_profile"].sum() / len(table)) > MOST_BLANK_PROFILES:
                 sentences.append(f"{blank:.0%} of pairs have a blank age or gender, so they are kept as unknown.")
-            sentences.append(f"Four components explain {sum(facts['variance_explained'][:4]):.1%} of the variance.")
+            sentences.append(
+                f"Four components explain {sum(facts['variance_explained'][:COMPONENTS]):.1%} of the variance."
+            )
 
     by_reason: dict[str, list[str]] = {}
     for candidate, reason in training.skipped.items():

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
+from features.checks import require_sound_end
 from features.log import Log
 from features.settings import Settings
 from features.staging import stage
@@ -25,6 +26,11 @@ class Workspace:
                 say(f"{source.path} is a copy of {source.duplicate_of}, so it counts once.")
             if source.counts.get("rejected"):
                 say(f"{source.counts['rejected']:,} bad rows of {source.path} are set aside in {source.rejects}.")
+        return log
+
+    def stage_and_check(self) -> Log:
+        log = self.stage()
+        require_sound_end(self.settings, log, self.workers.share())
         return log
 
 

@@ -5,7 +5,7 @@ from datetime import date
 from features.errors import InputError
 from features.settings import Settings
 from features.staging import has_input, inspect
-from flows.modeling.champion import Run, has_champion, read_champion
+from flows.modeling.champion import RETRAIN, Run, has_champion, read_champion
 from flows.runtime.demo import or_demo
 
 # A model scores only features and labels that mean what they meant when it was trained.
@@ -18,7 +18,7 @@ def ready(settings: Settings) -> Settings:
     champion = read_champion(settings.out)
     inspect(settings)
     if change := changed_since(champion, settings):
-        raise InputError(f"{change} Score with the champion's settings, or run `python -m flows.train --promote`.")
+        raise InputError(f"{change} Score with the champion's settings, or run `{RETRAIN}`.")
     if settings.as_of:
         refuse_hindsight(champion, settings.as_of)
     return settings

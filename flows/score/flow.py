@@ -28,5 +28,5 @@ def score(
     settings = ready(flow_settings(**locals()))
     with workspace(settings) as space:
         champion = read_champion(settings.out)
-        scoring = save_scoring(space, score_run(space, space.stage(), champion))
+        scoring = save_scoring(space, score_run(space, space.stage_and_check(), champion))
         return str(scoring.folder)

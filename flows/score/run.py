@@ -9,7 +9,8 @@ from typing import Any
 import polars as pl
 
 from features.cohorts import scoring_cohort, today
-from features.log import Log
+from features.log import PAIR, Log
+from features.settings import Outliers, Settings
 from features.spreadsheet import write_csv
 from features.staging import read_contacts, read_user_list
 from features.storage import inventory, new_id, whole
@@ -17,7 +18,7 @@ from features.tables import FeatureTable, build_table
 from flows.modeling.campaign import REASONS, choose
 from flows.modeling.champion import Run
 from flows.modeling.saved import write_document
-from flows.modeling.scoring import PAIR, add_reasons, score_table
+from flows.modeling.scoring import add_reasons, score_table
 from flows.modeling.scorings import Scoring, list_scorings, live_scoring, publish
 from flows.reporting.notices import DEMO_NOTICE
 from flows.runtime.steps import attach, say
@@ -40,7 +41,11 @@ def score_run(space: Workspace, log: Log, champion: Run) -> Scored:
     as_of = today(settings, log)
     refuse_hindsight(champion, as_of)
     cohort = steps("Choose the cohort", scoring_cohort, settings, log, workers)
-    table = steps("Build features", build_table, settings, log, [cohort], champion.recipe, workers)
+    # The limits that a pair passes are features, so they must be the ones that the champion learnt.
+    as_trained = settings.model_copy(
+        update={"outliers": Outliers.model_validate(champion.record["settings"]["outliers"])}
+    )
+    table = steps("Build features", build_table, as_trained, log, [cohort], champion.recipe, workers)
     scored = steps("Score", score_table, champion.model_folder, table, workers)
     scores = scored.select(*PAIR, "prob")
     if log.to_score:
@@ -99,22 +104,10 @@ def save_scoring(space: Workspace, scored: Scored, add_files: Callable[[Path], N
 
 def _campaign(space: Workspace, champion: Run, table: FeatureTable, scored: pl.DataFrame, as_of: date) -> pl.DataFrame:
     settings, campaign = space.settings, space.settings.campaign
-    users = scored["user_id"].unique()
-    barred = [users.clear()]
-    if campaign.do_not_contact:
-        # In any case of letters: leaving out one user too many is the safer mistake.
-        spelt = read_user_list(settings, campaign.do_not_contact).cast(pl.String).str.to_lowercase()
-        barred.append(users.filter(users.cast(pl.String).str.to_lowercase().is_in(spelt.implode())))
-        say(f"The do-not-contact file names {len(barred[-1]):,} of the scored users.")
-    if campaign.skip_listed_days:
-        since = as_of - timedelta(campaign.skip_listed_days)
-        lately = [scoring for scoring in list_scorings(settings.out) if since <= scoring.as_of < as_of]
-        barred += [scoring.table("campaign")["user_id"] for scoring in lately]
-
-    listed = choose(scored, campaign, as_of, pl.concat(barred))
+    listed = choose(scored, campaign, as_of, _barred(settings, scored["user_id"].unique(), as_of))
     direction = 1 if campaign.audience == "likely" else -1
     listed = add_reasons(listed, champion.model_folder, table, direction, space.workers)
-    spend = pl.col("spend").cast(pl.Float64).round(2)
+    spend = pl.col("spend").round(2)
     listed = listed.select(
         *PAIR, "prob", "rank", "group", *REASONS, pl.lit(as_of).alias("as_of"), "last_purchase", "purchase_days", spend
     )
@@ -122,6 +115,24 @@ def _campaign(space: Workspace, champion: Run, table: FeatureTable, scored: pl.D
         return listed
     contacts = read_contacts(settings, space.workers, listed["user_id"].unique())
     return listed.join(contacts, on="user_id", how="left", suffix="_profile", maintain_order="left")
+
+
+def _barred(settings: Settings, users: pl.Series, as_of: date) -> pl.Series:
+    """Ids match as text in any case of letters: leaving out one user too many is the safer mistake."""
+    campaign, barred = settings.campaign, [users.clear()]
+
+    def among(ids: pl.Series) -> pl.Series:
+        return users.filter(
+            users.cast(pl.String).str.to_lowercase().is_in(ids.cast(pl.String).str.to_lowercase().implode())
+        )
+
+    if campaign.do_not_contact:
+        barred.append(among(read_user_list(settings, campaign.do_not_contact)))
+        say(f"The do-not-contact file names {len(barred[-1]):,} of the scored users.")
+    for scoring in list_scorings(settings.out) if campaign.skip_listed_days else ():
+        if as_of - timedelta(campaign.skip_listed_days) <= scoring.as_of < as_of:
+            barred.append(among(scoring.table("campaign")["user_id"]))
+    return pl.concat(barred)
 
 
 def _write(folder: Path, scored: Scored) -> None:

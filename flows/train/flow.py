@@ -36,7 +36,7 @@ def train(
     """Builds features, tries the candidates and keeps a champion. Returns the run's folder."""
     settings = ready(flow_settings(**locals()))
     with workspace(settings) as space:
-        run, _ = train_run(space, space.stage())
+        run, _ = train_run(space, space.stage_and_check())
         say(f"Files: {run.folder}")
         say(f"Report: {run.folder / 'report.html'}")
         say(_crown(settings, run))

@@ -5,10 +5,11 @@ from typing import Any
 
 from features.cohorts import today, training_cohorts
 from features.log import Log
+from features.selection import labelled
 from features.settings import Recipe, Settings
 from features.spreadsheet import write_csv
 from features.storage import inventory, new_id, whole
-from features.tables import FeatureTable, build_table, labelled
+from features.tables import FeatureTable, build_table
 from flows.modeling.champion import Run, model_folder
 from flows.modeling.model import Candidate
 from flows.modeling.saved import library_versions, write_document
@@ -61,7 +62,7 @@ def _record(space: Workspace, log: Log, table: FeatureTable, training: Training)
     study, all_labelled = training.study, table.scan().select("label").count().collect().item()
     return {
         "is_demo": log.is_demo,
-        "as_of": today(space.settings, log),
+        "as_of": min(today(space.settings, log), log.last_day),
         "seen_until": max(one.label_until or one.cutoff for one in table.cohorts),
         "chosen": training.chosen.name,
         "held_out": training.chosen.held_out,

@@ -1,4 +1,4 @@
--- One row: how many listed pairs occur in the log, and the last day on which one of them first bought.
+-- One row: the last day on which a listed pair first bought or, if none has, was seen.
 with seen as (
     select min(day) filter (action = {{ BUY }}) as first_purchase, max(day) as last_event
     from events semi join (from listed where bucket = $bucket {{ "and label is not null" if has_labels }}) using (user_id, merchant_id)
@@ -6,5 +6,5 @@ with seen as (
     group by user_id, merchant_id
 )
 
-select count(*) as pairs, coalesce(max(first_purchase), max(last_event)) as day
+select coalesce(max(first_purchase), max(last_event)) as day
 from seen

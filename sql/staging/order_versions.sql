@@ -6,10 +6,11 @@ with lines as not materialized (
 ),
 
 -- Rows that are no events count here: a cancelled version of an order replaces the paid one.
+-- Rows dated after $as_of do not, since a replay must not see them.
 newest as (
     select order_id, merchant_id, max(age) as age
     from lines
-    where order_id is not null
+    where order_id is not null and coalesce(day <= $as_of::date, true)
     group by all
 )
 

@@ -15,12 +15,18 @@ with lines as (
 ),
 
 {% if events.order %}
+-- Two merchants may use the same order number.
+keyed as (
+    select *, {{ "coalesce(merchant_id, min(merchant_id) over (partition by order_id))" if events.merchant else "0" }} as owner
+    from lines
+),
+
 -- What belongs to a whole order may stand on its first line only.
 orders as (
-    select order_id{% for name in of_order %}, min({{ name }}) as {{ name }}{% endfor %}
+    select order_id, owner{% for name in of_order %}, min({{ name }}) as {{ name }}{% endfor %}
 
-    from lines
-    group by order_id
+    from keyed
+    group by order_id, owner
 ),
 
 filled as (
@@ -35,8 +41,8 @@ filled as (
         or lines.{{ name }} is null and orders.{{ name }} is not null
         {% endfor %}
         as filled_from_order
-    from lines
-    left join orders using (order_id)
+    from keyed as lines
+    left join orders on orders.order_id = lines.order_id and orders.owner is not distinct from lines.owner
 ),
 {% else %}
 filled as (select *, false as filled_from_order from lines),
@@ -72,7 +78,7 @@ priced as (
         case
             when is_return and order_total > 0 then null
             when order_id is null then order_total
-            else order_total / count(*) over (partition by order_id, user_id, order_total, code, is_return, left_out)
+            else order_total / count(*) over (partition by order_id, merchant_id, user_id, order_total, code, is_return, left_out)
         end
         {% else %}
         coalesce(amount, unit_price * coalesce(quantity, 1))

@@ -1,3 +1,5 @@
+import shutil
+
 import polars as pl
 from polars.testing import assert_frame_equal
 
@@ -38,6 +40,8 @@ def test_an_export_becomes_a_campaign_list(run, tmp_path):
     assert_frame_equal(listed.select(expected.columns), expected, check_dtypes=False)
     assert pl.read_csv(out / "campaign.csv", infer_schema=False)["name"].to_list() == ("'" + listed["name"]).to_list()
 
+    damaged = shutil.copytree((out / "current").resolve(), out / "scorings/20200101T000000.000Z-000000")
+    (damaged / "scoring.json").write_text("{")
     run("flows.score", *flags, "--as-of", "2024-06-02")
     assert not set(pl.read_parquet(out / "campaign.parquet")["user_id"]) & set(listed["user_id"])
     assert "has seen labels up to 2024-05-29" in run("flows.score", *flags, "--as-of", "2024-05-01", status=2).stderr

@@ -1,9 +1,9 @@
 import doctest
 
-from features import cohorts
 from features.catalog import FEATURES, MEANINGS
 from features.catalog.dictionary import dictionary
 from features.catalog.drivers import drivers
+from features.cohorts import picked
 from tests.conftest import ROOT
 
 
@@ -25,4 +25,4 @@ def test_every_driver_is_a_feature():
 
 
 def test_the_worked_example_of_cutoffs():
-    assert doctest.testmod(cohorts) == (0, 2)
+    assert doctest.testmod(picked) == (0, 2)

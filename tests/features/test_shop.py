@@ -6,6 +6,7 @@ from polars.testing import assert_frame_equal
 
 import features
 from features import InputError
+from features.selection import full_features_in
 from tests.logs import random_orders, write_shop
 
 START = date(2024, 1, 1)
@@ -58,6 +59,43 @@ def test_no_label_window_runs_past_the_log(tmp_path):
     table = features.build(config=write_shop(tmp_path, orders), out=tmp_path / "out", as_of="2025-01-01")
     assert table["label_until"].max() == orders["day"].max()
     assert table.filter(cutoff=date(2025, 1, 1))["label"].is_null().all()
+
+
+@pytest.mark.parametrize(
+    ("day", "message"), [(date(2024, 8, 1), "nothing between 2024-05-29"), (date(2199, 1, 1), "future")]
+)
+def test_a_mistyped_last_date_is_refused(tmp_path, day, message):
+    orders = random_orders()
+    config = write_shop(tmp_path, pl.concat([orders, orders.head(1).with_columns(day=day)]))
+    with pytest.raises(InputError, match=message):
+        features.build(config=config, out=tmp_path / "out")
+
+
+def test_a_later_refund_under_the_same_order_number_is_unseen_in_a_replay(tmp_path):
+    orders = random_orders().with_row_index("number")
+    config = write_shop(tmp_path, orders, 'order = "number"\n[target]\nhorizon_days = 30')
+    config.write_text(config.read_text().replace("orders.csv", "orders*.csv"))
+    before = features.build(config=config, out=tmp_path / "out", as_of="2024-05-29")
+    orders.head(50).with_columns(day=date(2024, 6, 1), quantity=-1).write_csv(tmp_path / "orders2.csv")
+    assert_frame_equal(before, features.build(config=config, out=tmp_path / "out", as_of="2024-05-29"))
+
+
+def test_two_stores_may_share_an_order_number(tmp_path):
+    orders = random_orders().with_columns(store=pl.lit("a"), number=pl.int_range(pl.len()), status=pl.lit("paid"))
+    cancelled = orders.with_columns(store=pl.lit("b"), status=pl.lit("cancelled"))
+    rows = pl.concat([cancelled, orders.with_columns(status=None)])
+    more = 'order = "number"\nmerchant = "store"\nstatus = "status"\n[target]\nhorizon_days = 30'
+    table = features.build(config=write_shop(tmp_path, rows, more), out=tmp_path / "out").filter("is_scored")
+    assert (set(table["merchant_id"]), table["pair_buy_days"].sum()) == ({"a"}, len(orders))
+
+
+def test_a_single_shops_model_reads_its_carts_and_no_pair_feature(tmp_path):
+    orders = random_orders().with_columns(
+        type=pl.when(pl.col("quantity") > 1).then(pl.lit("buy")).otherwise(pl.lit("cart"))
+    )
+    config = write_shop(tmp_path, orders, 'action = "type"\n[target]\nhorizon_days = 30')
+    used = full_features_in(features.build(config=config, out=tmp_path / "out").columns)
+    assert "user_carts" in used and not [name for name in used if name.startswith(("pair", "merchant"))]
 
 
 def test_a_short_log_is_told_which_horizon_fits(tmp_path):

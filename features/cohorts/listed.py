@@ -1,0 +1,64 @@
+"""Cohorts that files list: labelled pairs, and pairs to score."""
+
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from features.cohorts.cohort import Cohort
+from features.errors import InputError
+from features.gateway import Share, code_version, connect, render
+from features.log import BUY, Log, bucket_of
+from features.settings import Settings
+from features.storage import cached, digest
+from features.workers import Workers
+
+
+def listed_cohort(settings: Settings, log: Log, workers: Workers) -> Cohort:
+    """Labelled pairs and pairs to score are one cohort, so that training leaves the features that scoring needs."""
+    as_of = log.last_day_until(settings.as_of)
+    files = {name: path for name, path in (("labelled", log.labelled), ("to_score", log.to_score)) if path}
+    listed = settings.cache / "cohorts" / digest(code_version(), files, len(log.buckets)) / "pairs.parquet"
+
+    def build(spare: Path) -> dict[str, Any]:
+        with connect(workers.share()) as db:
+            for name, path in files.items():
+                db.view(name, path)
+            bucket = bucket_of("user_id", len(log.buckets))
+            db.write(spare / listed.name, render("intermediate/listed_cohort", files=files, bucket=bucket))
+        return {}
+
+    cached(listed.parent, build)
+    if settings.events:
+        return Cohort(settings.as_of or as_of, listed)
+    folder = settings.cache / "cohorts" / digest(listed, log.fingerprint, as_of)
+    found = cached(folder, lambda _: {"cutoff": _sale_day(listed, as_of, log, workers)})
+    return Cohort(date.fromisoformat(found["cutoff"]), listed)
+
+
+def _sale_day(listed: Path, as_of: date, log: Log, workers: Workers) -> date:
+    """The last day on which a labelled pair first bought, so that a log that grows later cannot leak the labels."""
+    last_purchase = max((day for day, action, _ in log.daily if action == BUY and day <= as_of), default=as_of)
+    for purchases_only in (True, False):
+        select = render("intermediate/first_purchases", has_labels=log.labelled, purchases_only=purchases_only, BUY=BUY)
+        jobs = [(select, listed, files, bucket, as_of) for bucket, files in enumerate(log.buckets)]
+        days = workers.map("Finding the cutoff", _first_purchases, jobs[:1])
+        # No other bucket can beat the last day with any purchase, which is the usual answer.
+        if not purchases_only or days != [last_purchase]:
+            days += workers.map("Finding the cutoff", _first_purchases, jobs[1:])
+        if any(days):
+            return max(filter(None, days))
+    if not log.labelled:
+        return as_of
+    labels = next((source.path for source in log.sources if source.role == "labels"), log.sources[0].path)
+    raise InputError(
+        f"None of the pairs in {labels} occurs in the log up to {as_of}. "
+        "Check that the files belong together, that user and merchant are not swapped, and --as-of."
+    )
+
+
+def _first_purchases(job: tuple[str, Path, tuple[Path, ...], int, date], share: Share) -> date | None:
+    select, listed, files, bucket, as_of = job
+    with connect(share, bucket=bucket, as_of=as_of) as db:
+        db.view("events", files)
+        db.view("listed", listed)
+        return db.row(select)["day"]
