@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from features.catalog.activity import COUNTS
 from features.catalog.declaration import ACTION_CODES, MERCHANT, USER, Feature, N, X, ratio
 
 CLASSIC = (
@@ -19,7 +20,7 @@ def classic() -> Iterator[Feature]:
     for name, words in (("gender", "gender"), ("age_range", "age group")):
         yield Feature(name, "age and gender", name, f"{words} code {N}", needs="profile", type="integer")
     for action in ACTION_CODES:
-        meaning = f"{N} {action} at this merchant"
+        meaning = f"{N} {COUNTS[action][0]} at this merchant"
         yield Feature(action, "classic", f"pair_{action}", meaning, is_ingredient=True, type="bigint")
 
     for subject, quality in ((USER, "vitality"), (MERCHANT, "popularity")):
