@@ -71,7 +71,7 @@ class Bench:
         port, env = free_port(), os.environ | {"PREFECT_HOME": str(self.work / "prefect")}
         env.pop("PREFECT_API_URL", None)
         serve = module("flows.serve", "--port", port, "--cron", "0 0 29 2 *")
-        with subprocess.Popen(serve, env=env, stdout=subprocess.DEVNULL) as server:
+        with subprocess.Popen(serve, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
             try:
                 wait_for(lambda: answers(f"http://127.0.0.1:{port}/api/deployments/name/score/repeat-buyers", ""))
                 yield env | {"PREFECT_API_URL": f"http://127.0.0.1:{port}/api"}
