@@ -11,7 +11,9 @@ from features.staging import stage
 from features.tables import build_features
 from features.workers import Workers
 
-SCALE = 0.1
+SCALE = 0.05
+# The SQL of the similarity family reads these.
+ALWAYS = ("merchant_repeat_share", "merchant_buyers", "merchant_brand_buyers", "merchant_category_buyers")
 
 
 def family_costs(work: Path, members: dict[str, list[str]]) -> dict[str, float]:
@@ -26,7 +28,7 @@ def family_costs(work: Path, members: dict[str, list[str]]) -> dict[str, float]:
         shutil.rmtree(settings.cache / "features", ignore_errors=True)
         names = tuple(name for family, names in members.items() if family != without for name in names)
         started = time.process_time()
-        build_features(settings, log, cohorts, names, workers)
+        build_features(settings, log, cohorts, (*ALWAYS, *names), workers)
         return time.process_time() - started
 
     whole = min(seconds(None) for _ in range(3))
