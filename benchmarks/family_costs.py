@@ -17,19 +17,21 @@ ALWAYS = ("merchant_repeat_share", "merchant_buyers", "merchant_brand_buyers", "
 
 
 def family_costs(work: Path, members: dict[str, list[str]]) -> dict[str, float]:
-    """The CPU time saved without each family, as a share of the whole. What others need of it is still built."""
+    """The CPU time that each adds alone, with its ingredients, as a share of the whole. Families share work."""
     write_demo(work / "generated", SCALE)
     settings = load_settings(data=work / "generated", out=work / "costs")
     workers = Workers(settings.cache)
     log = stage(settings, workers)
     cohorts = training_cohorts(settings, log, workers)
 
-    def seconds(without: str | None) -> float:
+    def seconds(names: list[str]) -> float:
         shutil.rmtree(settings.cache / "features", ignore_errors=True)
-        names = tuple(name for family, names in members.items() if family != without for name in names)
         started = time.process_time()
         build_features(settings, log, cohorts, (*ALWAYS, *names), workers)
         return time.process_time() - started
 
-    whole = min(seconds(None) for _ in range(3))
-    return {family: 1 - min(seconds(family) for _ in range(2)) / whole for family in members}
+    def best(names: list[str]) -> float:
+        return min(seconds(names) for _ in range(2))
+
+    base, whole = best([]), best([name for names in members.values() for name in names])
+    return {family: (best(names) - base) / whole for family, names in members.items()}
