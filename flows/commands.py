@@ -20,14 +20,14 @@ FEATURES = {
 }
 
 
-def main() -> None:
+def main(argv: list[str] | None = None) -> None:
     commands = FLOWS | FEATURES
     listing = "commands:\n" + "\n".join(f"  {name:9}{words}" for name, words in commands.items())
     parser = ArgumentParser("repeat-buyers", None, __doc__, listing, formatter_class=RawDescriptionHelpFormatter)
     parser.add_argument("--version", action="version", version=version("repeat-buyers"))
     parser.add_argument("command", choices=commands, metavar="COMMAND", help="see below; each has its own --help")
     parser.add_argument("rest", nargs=REMAINDER, metavar="...", help="the command's flags")
-    given = parser.parse_args()
+    given = parser.parse_args(argv)
     if given.command in FEATURES:
         import_module("features.__main__").main([given.command, *given.rest])
     else:

@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-import flows  # noqa: F401  (turns Prefect's usage reporting off)
+from flows.commands import main
 
 ROOT = Path(__file__).parents[1]
 
@@ -72,3 +72,35 @@ def run(request, tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def server(prefect_env):
+    """Flows that run in this process talk to the shared server."""
+    from prefect.logging.handlers import APILogHandler
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    with temporary_settings({PREFECT_API_URL: prefect_env["PREFECT_API_URL"]}):
+        yield
+        APILogHandler().flush()
+
+
+@pytest.fixture
+def command(capfd):
+    """`command("runs", "--out", out)` is `repeat-buyers` in this process, which spares the imports.
+
+    It checks the exit status, and returns what was printed: `out` and `err`. A flow also needs `server`.
+    """
+
+    def command(*arguments, status=0):
+        capfd.readouterr()
+        try:
+            main(list(map(str, arguments)))
+            ended = 0
+        except SystemExit as stop:
+            ended = stop.code
+        said = capfd.readouterr()
+        assert ended == status, said.out + said.err
+        return said
+
+    return command

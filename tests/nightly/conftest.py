@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from prefect.logging.handlers import APILogHandler
-from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from benchmarks.nights import Shop, generated_orders
 from flows.modeling.scorings import Scoring
@@ -21,13 +19,6 @@ FIRST, *LATER = Shop(None, ORDERS).last_days(23)
 def night(shop, **flags):
     """Runs the flow in this process, which spares each night the imports."""
     return Scoring.read(Path(nightly(config=shop.config, out=shop.out, threads=1, **flags)))
-
-
-@pytest.fixture(scope="package")
-def server(prefect_env):
-    with temporary_settings({PREFECT_API_URL: prefect_env["PREFECT_API_URL"]}):
-        yield
-        APILogHandler().flush()
 
 
 @pytest.fixture(scope="package")

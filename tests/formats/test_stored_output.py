@@ -1,0 +1,78 @@
+"""What each released format stored opens whole. write_fixture.py made the archives, each with its own release."""
+
+import io
+import tarfile
+from pathlib import Path
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import features
+from flows import modeling
+
+ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
+INPUTS = {"tmall": {"data": "tmall/data"}, "shop": {"config": "shop/shop.toml"}}
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name.partition(".")[0])
+def stored(request, tmp_path, monkeypatch):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path, filter="tar")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def by_pair(scores):
+    """Addresses are compared in any case of letters."""
+    user = pl.col("user_id").cast(pl.String).str.to_lowercase()
+    return scores.select(user, "merchant_id", "prob").sort("user_id", "merchant_id")
+
+
+@pytest.mark.parametrize("name", INPUTS)
+def test_every_run_is_listed_and_gives_the_scores_that_it_gave(stored, command, name):
+    out = stored / name / "out"
+    runs, scorings = (sorted(out.glob(f"{kind}/*")) for kind in ("runs", "scorings"))
+    assert [row.split()[1] for row in command("runs", "--out", out).out.splitlines()[2:]] == [run.name for run in runs]
+    # Each run scored at least once.
+    assert len(scorings) >= len(runs) == 2
+    for scoring in scorings:
+        record = pl.read_json(scoring / "scoring.json").row(0, named=True)
+        command("runs", "--out", out, "--promote", record["run"])
+        table = features.build(**INPUTS[name], out=out, as_of=record["as_of"]).filter("is_scored")
+        now = modeling.score(modeling.load_champion(out), table)
+        assert_frame_equal(by_pair(now), by_pair(pl.read_parquet(scoring / "scores.parquet")), abs_tol=1e-6)
+
+
+def test_every_intent_model_predicts_what_it_did(stored, command):
+    for model in ("xgboost", "network", "logistic", "bayes", "knn"):
+        said = command("intent", "predict", "intent/new.csv", "--model", model, "--out", "intent/out").out
+        assert_frame_equal(pl.read_csv(io.StringIO(said)), pl.read_csv(f"intent/{model}.csv"), abs_tol=1e-9)
+
+
+def test_the_tmall_champion_writes_the_same_submission(stored, command, server):
+    before = pl.read_csv("tmall/out/scores.csv")
+    command("score", "--data", "tmall/data", "--out", "tmall/out")
+    assert_frame_equal(pl.read_csv("tmall/out/scores.csv"), before, abs_tol=1e-6)
+    assert len(list(stored.glob("tmall/out/scorings/*"))) == 3
+
+
+def test_the_nights_carry_on(stored, command, server):
+    out = stored / "shop/out"
+    drift, outcomes = (pl.read_parquet(out / f"current/{name}.parquet") for name in ("drift", "outcomes"))
+    champion, [day, *_] = (out / "champion.json").read_text(), sorted(stored.glob("shop/later/*"))
+    day.rename(stored / "shop/orders" / day.name)
+
+    said = command("nightly", "--config", "shop/shop.toml", "--out", out).out
+
+    assert "No retraining was due" in said and (out / "champion.json").read_text() == champion
+    new_drift, new_outcomes = (pl.read_parquet(out / f"current/{name}.parquet") for name in ("drift", "outcomes"))
+    assert_frame_equal(new_drift.head(len(drift)), drift)
+    assert_frame_equal(new_outcomes.head(len(outcomes)), outcomes)
+    assert str(new_drift["as_of"][-1]) == day.stem and new_drift["psi"][-1] > 0
+    # The second stored night's horizon closes tonight.
+    [realised] = new_outcomes[len(outcomes) :].to_dicts()
+    orders = pl.read_csv("shop/orders/*.csv", try_parse_dates=True)
+    scored = pl.read_parquet(sorted(out.glob("scorings/*"))[1] / "scores.parquet")
+    buyers = orders.filter(pl.col("day") > realised["as_of"], pl.col("quantity") > 0)["customer"]
+    assert realised["positives"] == len(set(buyers) & set(scored["user_id"])) > 0
