@@ -18,9 +18,9 @@ from benchmarks.shops import write_real_shops
 from features.catalog import FEATURES
 from features.catalog.encoded import ENCODED
 from flows import modeling
-from flows.modeling.calibration import calibrate
-from flows.modeling.trials import Trial
-from flows.reporting.tables import markdown
+from flows.modeling.evaluation.calibration import calibrate
+from flows.modeling.evaluation.trials import Trial
+from flows.reporting.markdown import markdown
 
 SLICES = ("tmall-sale-day", "tmall-pair-histories")
 Rows = Iterator[dict[str, Any]]
@@ -31,7 +31,7 @@ def figures(*trials: Trial) -> dict[str, float]:
 
     def of(trial: Trial) -> dict[str, float]:
         labels, prob = (trial.predictions[name].to_numpy() for name in ("label", "prob"))
-        slope = calibrate(labels, logit(prob), doubt=np.inf).slope
+        slope = calibrate(labels, logit(prob), slope_prior_sd=np.inf).slope
         aucs = {name: trial.held_out[name] for name in ("auc", "auc_low", "auc_high")}
         return aucs | {"mean prob / base rate": prob.mean() / labels.mean(), "slope": slope}
 

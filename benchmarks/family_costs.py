@@ -6,10 +6,10 @@ from pathlib import Path
 
 from features.cohorts import training_cohorts
 from features.demo import write_demo
+from features.engine.workers import Workers
 from features.settings import load_settings
 from features.staging import stage
-from features.tables import build_features
-from features.workers import Workers
+from features.table.build import build_features
 
 SCALE = 0.05
 # The SQL of the similarity family reads these.

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.measuring import REAL_DATA
-from flows.reporting.tables import markdown
+from flows.reporting.markdown import markdown
 
 VISITS = REAL_DATA / "online-shoppers/online_shoppers_intention.csv"
 RUNS = (

@@ -1,31 +1,14 @@
 """Replays the last 120 nights of Online Retail as daily files: `python -m benchmarks.replay [NIGHTS]`."""
 
-import io
 import sys
 import tempfile
-from contextlib import redirect_stderr, redirect_stdout
-from datetime import date, timedelta
+from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
-from benchmarks.nights import Shop, online_retail
-from flows.nightly.flow import nightly
-from flows.nightly.nights import last_night
-from flows.reporting.tables import markdown
-
-
-def replay(shop: Shop, days: list[date]) -> dict[date, dict[str, Any]]:
-    """Runs a night after each day, and returns the notes of those that had something new. A failed night raises."""
-    notes, folders = {}, set()
-    for day in days:
-        shop.deliver(day)
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            folder = nightly(config=shop.config, out=shop.out)
-        if folder not in folders:
-            folders.add(folder)
-            notes[day] = last_night(shop.out).notes
-            print(day, notes[day]["decision"], *notes[day]["warnings"], flush=True)
-    return notes
+from benchmarks.shops import online_retail
+from flows.reporting.markdown import markdown
+from flows.store.nights import last_night
+from tests.nightly.shop import Shop, replay
 
 
 def main(nights: int = 120) -> None:

@@ -1,9 +1,12 @@
 """The settings of the real logs that stand in for a shop's own."""
 
+import sys
 from pathlib import Path
 
+import polars as pl
+
 from benchmarks.measuring import REAL_DATA
-from features.init import suggest
+from features.staging.shop.suggest import suggest
 
 BRANDS = """[events]
 path = "{data}/tmall-2014-brands/t_alibaba_data.csv"
@@ -31,3 +34,10 @@ def write_real_shops(folder: Path) -> dict[str, tuple[Path, str]]:
     for name, (toml, _) in shops.items():
         (folder / f"{name}.toml").write_text(toml)
     return {name: (folder / f"{name}.toml", as_of) for name, (_, as_of) in shops.items()}
+
+
+def online_retail() -> pl.DataFrame:
+    if not (path := REAL_DATA / "online-retail/online_retail.parquet").exists():
+        print("Skipped: the real data is not at ../shared/data/online-retail.")
+        sys.exit(0)
+    return pl.read_parquet(path)

@@ -21,7 +21,7 @@ from benchmarks.inputs import LOG, SHAPES, reshape
 from benchmarks.measuring import REAL_DATA, Cost, measure, module, scan_seconds
 from benchmarks.shops import write_real_shops
 from features.demo import write_demo
-from features.demo.visits import draw_visits
+from flows.intent.demo import draw_visits
 from tests.conftest import answers, free_port, wait_for
 
 NOTEBOOK = """import sys, features

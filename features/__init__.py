@@ -25,8 +25,8 @@ def build(
     `as_of="2011-12-08"`. Staged files and features are cached under `out`.
     """
     # Imported here, so that `--help` need not wait for DuckDB and Polars.
-    from features.export import feature_rows
     from features.settings import load_settings
+    from features.table.export import feature_rows
 
     with feature_rows(load_settings(config, data=data, recipe=recipe, **settings)) as (rows, _):
         return rows.sort("position", "cutoff", "user_id", "merchant_id", nulls_last=True).collect()

@@ -5,13 +5,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from features.cli import add_input_flags, checked_settings, plain_errors
 from features.settings import RECIPES
+from features.settings.flags import add_input_flags, checked_settings, plain_errors
 
 
 def check(flags: dict[str, Any]) -> None:
     """print what the input holds, and write nothing"""
-    from features.check import describe, summarise
+    from features.staging.describe import describe, summarise
 
     as_json = flags.pop("json")
     summary = summarise(checked_settings(flags))
@@ -23,7 +23,7 @@ def build(flags: dict[str, Any]) -> None:
     path = flags.pop("to")
     settings = checked_settings(flags)
 
-    from features.export import export
+    from features.table.export import export
 
     rows, features = export(settings, path)
     print(f"Wrote {rows:,} rows with {features} features to {path}")
@@ -31,7 +31,7 @@ def build(flags: dict[str, Any]) -> None:
 
 def init(flags: dict[str, Any]) -> None:
     """print a TOML for a shop's own file"""
-    from features.init import suggest
+    from features.staging.shop.suggest import suggest
 
     print(suggest(flags["file"]), end="")
 

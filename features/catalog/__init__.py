@@ -21,7 +21,7 @@ FEATURES = {
     for feature in chain(classic(), activity(), purchases(), diversity(), buyers(), affinity(), [CATEGORY_MIX])
 }
 # With those that only a model can compute.
-MEANINGS = FEATURES | {feature.name: feature for feature in ENCODED.values()}
+ALL_FEATURES = FEATURES | {feature.name: feature for feature in ENCODED.values()}
 
 
 def full_recipe(has: frozenset[str]) -> list[str]:

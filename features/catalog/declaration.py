@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from features.log import BUY, CART, CLICK, FAVORITE
+from features.schema import BUY, CART, CLICK, FAVORITE
 
 # Where a meaning shows the buyer's own value.
 N, X, P = "{:,.0f}", "{:,.2f}", "{:.1%}"

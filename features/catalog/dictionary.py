@@ -1,6 +1,6 @@
 """Prints docs/feature-dictionary.md: `python -m features.catalog.dictionary`."""
 
-from features.catalog import MEANINGS, Feature
+from features.catalog import ALL_FEATURES, Feature
 
 INTRODUCTION = """# Feature dictionary
 
@@ -11,7 +11,7 @@ Every feature of the full recipe, written from the declarations in `features/cat
 
 def dictionary() -> str:
     families: dict[str, list[Feature]] = {}
-    for feature in MEANINGS.values():
+    for feature in ALL_FEATURES.values():
         if not feature.is_ingredient:
             families.setdefault(feature.family, []).append(feature)
     sections = [

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from features.catalog.declaration import MERCHANT, MONTHS, PAIR, USER, Feature, N, P, Summary, X, ratio
 from features.catalog.monthly import monthly
-from features.log import ACTIONS, BUY, CLICK, FAVORITE
+from features.schema import ACTIONS, BUY, CLICK, FAVORITE
 
 # `touched` has 8 bits for each action: the last day, the rest of month 0, months 1 to 5, and all before.
 SPANS = MONTHS + 2

@@ -2,13 +2,13 @@
 
 from datetime import date
 
+from features.cohorts.backtest import CUTOFFS_PER_HORIZON, backtest_cohorts, current_cohort
 from features.cohorts.cohort import Cohort, load_cohort
 from features.cohorts.listed import listed_cohort
-from features.cohorts.picked import CUTOFFS_PER_HORIZON, backtest_cohorts, current_cohort
+from features.engine.workers import Workers
 from features.errors import InputError
-from features.log import Log
 from features.settings import Settings
-from features.workers import Workers
+from features.staging.log import Log
 
 __all__ = ["CUTOFFS_PER_HORIZON", "Cohort", "load_cohort", "scoring_cohort", "today", "training_cohorts"]
 

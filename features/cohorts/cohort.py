@@ -5,8 +5,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from features.gateway import Database, render
-from features.log import BUY
+from features.engine.database import Database, render
+from features.schema import BUY
 from features.settings import Target
 
 

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from features.cohorts.cohort import Cohort
+from features.engine.cache import cached, digest
+from features.engine.database import ResourceBudget, code_version, connect, render
+from features.engine.workers import Workers
 from features.errors import InputError
-from features.gateway import Share, code_version, connect, render
-from features.log import BUY, Log, bucket_of
+from features.schema import BUY, bucket_of
 from features.settings import Settings
-from features.storage import cached, digest
-from features.workers import Workers
+from features.staging.log import Log
 
 
 def listed_cohort(settings: Settings, log: Log, workers: Workers) -> Cohort:
@@ -19,12 +20,12 @@ def listed_cohort(settings: Settings, log: Log, workers: Workers) -> Cohort:
     files = {name: path for name, path in (("labelled", log.labelled), ("to_score", log.to_score)) if path}
     listed = settings.cache / "cohorts" / digest(code_version(), files, len(log.buckets)) / "pairs.parquet"
 
-    def build(spare: Path) -> dict[str, Any]:
-        with connect(workers.share()) as db:
+    def build(temporary: Path) -> dict[str, Any]:
+        with connect(workers.budget()) as db:
             for name, path in files.items():
                 db.view(name, path)
             bucket = bucket_of("user_id", len(log.buckets))
-            db.write(spare / listed.name, render("intermediate/listed_cohort", files=files, bucket=bucket))
+            db.write(temporary / listed.name, render("intermediate/listed_cohort", files=files, bucket=bucket))
         return {}
 
     cached(listed.parent, build)
@@ -56,9 +57,9 @@ def _sale_day(listed: Path, as_of: date, log: Log, workers: Workers) -> date:
     )
 
 
-def _first_purchases(job: tuple[str, Path, tuple[Path, ...], int, date], share: Share) -> date | None:
+def _first_purchases(job: tuple[str, Path, tuple[Path, ...], int, date], budget: ResourceBudget) -> date | None:
     select, listed, files, bucket, as_of = job
-    with connect(share, bucket=bucket, as_of=as_of) as db:
+    with connect(budget, bucket=bucket, as_of=as_of) as db:
         db.view("events", files)
         db.view("listed", listed)
         return db.row(select)["day"]

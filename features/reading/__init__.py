@@ -8,7 +8,7 @@ without holding it in memory. Whatever is wrong with a file is an InputError tha
 """
 
 from features.reading.columns import Column, Kind, header_key
+from features.reading.opening import Table, open_table
 from features.reading.scan import Reading, read_table, scan
-from features.reading.table import Table, open_table
 
 __all__ = ["Column", "Kind", "Reading", "Table", "header_key", "open_table", "read_table", "scan"]

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 import polars as pl
 
+from features.engine.database import Database, ResourceBudget, connect, machine
 from features.errors import InputError
-from features.gateway import Database, Share, connect, machine
 
 MAX_COLUMNS = 2_000
 # How far down a header is looked for, below titles and notes.
@@ -51,5 +51,5 @@ def without_empty_rows(batch: pl.DataFrame) -> pl.DataFrame:
 @contextmanager
 def scratch_database() -> Iterator[tuple[Database, Path]]:
     """A database and a folder for work that must leave nothing behind."""
-    with tempfile.TemporaryDirectory() as folder, connect(Share(*machine(), Path(folder))) as database:
+    with tempfile.TemporaryDirectory() as folder, connect(ResourceBudget(*machine(), Path(folder))) as database:
         yield database, Path(folder)

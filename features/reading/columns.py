@@ -58,7 +58,7 @@ def _key_without_unit(header: str) -> str:
     return header_key(_UNIT.sub("", header))
 
 
-def likeness(cells: Iterable[str | None], columns: Sequence[Column]) -> int:
+def header_matches(cells: Iterable[str | None], columns: Sequence[Column]) -> int:
     """How many of the columns a row names. The header is the row that names most."""
     keys = {key(cell[:200]) for cell in cells if cell for key in (header_key, _key_without_unit)}
     return sum(any(header_key(name) in keys for name in column.names) for column in columns)

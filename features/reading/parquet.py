@@ -9,8 +9,8 @@ from typing import Any
 import duckdb
 import polars as pl
 
+from features.engine.database import Database
 from features.errors import InputError
-from features.gateway import Database
 from features.reading.cells import cell_names, check_width, scratch_database
 
 _READ = "read_parquet($path, hive_partitioning = false)"

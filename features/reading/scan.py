@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 import duckdb
 import polars as pl
 
+from features.engine.atomic import UNFINISHED
+from features.engine.database import Database
 from features.errors import InputError
-from features.gateway import Database
 from features.reading.cells import cell_names, scratch_database
 from features.reading.columns import Column
-from features.reading.table import Table, open_table
+from features.reading.opening import Table, open_table
 from features.reading.typed import TypedSelect
-from features.storage import UNFINISHED
 
 Result = TypeVar("Result")
 REJECTS = pl.Schema({"line": pl.Int64(), "column": pl.String(), "problem": pl.String(), "row": pl.String()})
@@ -82,7 +82,7 @@ def scan(
             if isinstance(error, duckdb.OutOfMemoryException | duckdb.InterruptException) or "No space" in str(error):
                 raise
     with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=scratch) as folder:
-        rejects = _sift(database, select, Path(folder), max_bad_rows)
+        rejects = _split_off_rejects(database, select, Path(folder), max_bad_rows)
         database.view("good_rows", sorted(Path(folder).iterdir()))
         return use(f"select * {'' if numbered else 'exclude (line)'} from good_rows"), rejects
 
@@ -96,7 +96,7 @@ def refuse(path: Path, rejects: pl.DataFrame, max_bad_rows: int) -> None:
         raise InputError(f"{where}: {problem}.{allowed} Correct it, or set bad rows aside with --max-bad-rows.")
 
 
-def _sift(database: Database, select: TypedSelect, folder: Path, max_bad_rows: int) -> pl.DataFrame:
+def _split_off_rejects(database: Database, select: TypedSelect, folder: Path, max_bad_rows: int) -> pl.DataFrame:
     """Writes the good rows into `folder`, batch by batch, and returns the others."""
     table, rejects = select.table, REJECTS.to_frame()
     sql = select.sql("batch", table.cells.types, strict=False)

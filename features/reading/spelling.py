@@ -9,7 +9,7 @@ import polars as pl
 
 from features.errors import InputError
 from features.reading.columns import Column
-from features.reading.table import Table
+from features.reading.opening import Table
 
 ISO, UNIX = "iso", "unix"
 TIME_OF_DAY = r"[ T,]+\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?$"

@@ -18,7 +18,7 @@ import polars as pl
 
 from features.errors import InputError
 from features.reading.cells import HEADER_LINES, cell_names, check_width, scratch_database, without_empty_rows
-from features.reading.columns import Column, likeness
+from features.reading.columns import Column, header_matches
 
 MAX_LINE = 2_000_000
 HEAD, BLOCK = 1 << 16, 1 << 23
@@ -41,7 +41,7 @@ class TextFile:
             raise InputError(f"{path} is not a table that we can read. Save it as CSV, gzip, Parquet or xlsx.")
         pieces = {at: re.split("[,;\t|]", lines[at]) for at in filled}
         check_width(path, len(pieces[filled[0]]))
-        at = max(filled, key=lambda at: likeness(pieces[at], columns))
+        at = max(filled, key=lambda at: header_matches(pieces[at], columns))
         self.delimiter: str | None = _find_delimiter(lines[at])
         rows = csv.reader(lines[at:], delimiter=self.delimiter, skipinitialspace=True)
         self.header: Sequence[str] = [cell.strip() for cell in next(rows)]

@@ -5,7 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from features.gateway import render
+from features.engine.database import render
+from features.reading.opening import Table
 from features.reading.spelling import (
     ISO,
     TIME_OF_DAY,
@@ -15,7 +16,6 @@ from features.reading.spelling import (
     find_time_format,
     has_year,
 )
-from features.reading.table import Table
 
 
 class TypedSelect:

@@ -11,7 +11,7 @@ import polars as pl
 
 from features.errors import InputError
 from features.reading.cells import HEADER_LINES, cell_names, check_width, without_empty_rows
-from features.reading.columns import Column, likeness
+from features.reading.columns import Column, header_matches
 
 MAX_UNPACKED = 500_000_000
 MAX_CELLS = 20_000_000
@@ -25,7 +25,7 @@ class Workbook:
         if not sheets:
             raise InputError(f"{path} is empty. Export it again, or remove it.")
         scores = {
-            (name, at): likeness(row, columns)
+            (name, at): header_matches(row, columns)
             for name, sheet in sheets.items()
             for at, row in enumerate(sheet.head(HEADER_LINES).iter_rows())
             if any(row)

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from features.gateway import Database, render
-from features.log import bucket_of
+from features.engine.database import Database, render
+from features.schema import bucket_of
 
 BUCKET_EVENTS = 2_000_000
 MAX_BUCKETS = 128

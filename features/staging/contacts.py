@@ -6,14 +6,14 @@ from pathlib import Path
 
 import polars as pl
 
+from features.engine.database import ResourceBudget, connect, render
+from features.engine.workers import Workers
 from features.errors import InputError
-from features.gateway import Share, connect, render
 from features.reading import Column, Table, open_table, read_table, scan
 from features.settings import Settings
-from features.staging.files import Parsed, Version, fingerprint_all, folder_of, stage_files
+from features.staging.file_cache import FileVersion, ParseResult, fingerprint_all, folder_of, stage_files
 from features.staging.inputs import find_inputs
-from features.staging.layouts import Input, lowercases, open_input, optional, user_column
-from features.workers import Workers
+from features.staging.layouts import InputFile, lowercases, open_input, optional, user_column
 
 CONTACTS = "contacts.parquet"
 
@@ -26,7 +26,7 @@ def read_contacts(settings: Settings, workers: Workers, user_ids: pl.Series) -> 
         return users
     versions = {v.fingerprint: v for v in fingerprint_all(workers, contact_files(settings, find_inputs(settings)))}
     staged = stage_files(settings, workers, _parse_contacts, list(versions.values()), settings.campaign.columns)
-    with connect(workers.share()) as database:
+    with connect(workers.budget()) as database:
         database.view("contacts", [file.folder / CONTACTS for file in staged])
         database.connection.register("listed", users.to_arrow())
         found = database.frame(render("staging/latest_contacts", names=[column.name for column in wanted]))
@@ -34,7 +34,7 @@ def read_contacts(settings: Settings, workers: Workers, user_ids: pl.Series) -> 
     return joined.rename({column.name: column.names[0] for column in wanted})
 
 
-def contact_files(settings: Settings, files: Sequence[Input]) -> list[Input]:
+def contact_files(settings: Settings, files: Sequence[InputFile]) -> list[InputFile]:
     """The files that hold the campaign's columns: the users file, and the log if that lacks any."""
     missing, holders = {column.name: column.names[0] for column in _wanted(settings)}, []
     for role in ("users", "events"):
@@ -49,7 +49,7 @@ def contact_files(settings: Settings, files: Sequence[Input]) -> list[Input]:
     return holders
 
 
-def contact_folders(settings: Settings, versions: Sequence[Version]) -> list[Path]:
+def contact_folders(settings: Settings, versions: Sequence[FileVersion]) -> list[Path]:
     """Where `read_contacts` keeps its work, once it has run."""
     columns = settings.campaign.columns
     return [folder_of(settings, v, columns) for v in versions if columns and v.file.role in ("users", "events")]
@@ -86,7 +86,7 @@ def _wanted(settings: Settings) -> list[Column]:
     ]
 
 
-def _open(settings: Settings, file: Input) -> Table:
+def _open(settings: Settings, file: InputFile) -> Table:
     table = open_input(settings, file)
     keys = [
         replace(column, blank_ok=True) for column in table.columns if column.name == "user_id" or column.kind == "time"
@@ -94,15 +94,15 @@ def _open(settings: Settings, file: Input) -> Table:
     return table.having([*keys, *_wanted(settings)])
 
 
-def _parse_contacts(settings: Settings, file: Input, folder: Path, share: Share) -> Parsed:
+def _parse_contacts(settings: Settings, file: InputFile, folder: Path, budget: ResourceBudget) -> ParseResult:
     table = _open(settings, file)
     names = [column.name for column in _wanted(settings)]
     shape = {"names": names, "mapped": set(table.positions), "is_profile": file.role == "users"}
-    with connect(share) as database:
+    with connect(budget) as database:
 
         def write(rows: str) -> int:
             select = render("staging/contacts", rows=rows, lowercase=lowercases(settings), **shape)
             return database.write(folder / CONTACTS, select)
 
-        users, rejects = scan(database, table, write, share.spill, settings.max_bad_rows)
-    return Parsed(users, rejects, {}, {})
+        users, rejects = scan(database, table, write, budget.spill, settings.max_bad_rows)
+    return ParseResult(users, rejects, {}, {})

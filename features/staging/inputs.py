@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from features.errors import InputError
-from features.mapping import Events
 from features.reading import Column, open_table
 from features.settings import Settings
-from features.staging import tmall
-from features.staging.layouts import Input, Role, event_columns, optional
+from features.settings.mapping import Events
+from features.staging.layouts import InputFile, Role, event_columns, optional
+from features.staging.tmall import formats as tmall
 
 # Hidden files, an open workbook's lock, and downloads or copies still under way.
 _UNFINISHED = re.compile(r"^(\.|~\$)|\.(tmp|part|partial|crdownload)$", re.IGNORECASE)
@@ -31,10 +31,10 @@ def input_files(settings: Settings) -> list[Path]:
     return [file.path for file in find_inputs(settings)]
 
 
-def find_inputs(settings: Settings) -> list[Input]:
+def find_inputs(settings: Settings) -> list[InputFile]:
     files = _shop_inputs(settings, settings.events) if settings.events else _tmall_inputs(settings)
     if settings.pairs:
-        files = [*(file for file in files if file.role != "pairs"), Input(settings.pairs, "pairs")]
+        files = [*(file for file in files if file.role != "pairs"), InputFile(settings.pairs, "pairs")]
     for file in files:
         if not file.path.is_file():
             raise InputError(f"{file.path} does not exist or is not a file. Check the path of the {file.role} file.")
@@ -42,13 +42,13 @@ def find_inputs(settings: Settings) -> list[Input]:
     return files
 
 
-def _shop_inputs(settings: Settings, events: Events) -> list[Input]:
+def _shop_inputs(settings: Settings, events: Events) -> list[InputFile]:
     if settings.items and not events.item:
         raise InputError("[items] is joined by the item column. Name that column under [events] too.")
-    beside = [Input(settings.users.path, "users")] if settings.users else []
-    beside += [Input(settings.items.path, "items")] if settings.items else []
+    beside = [InputFile(settings.users.path, "users")] if settings.users else []
+    beside += [InputFile(settings.items.path, "items")] if settings.items else []
     if events.path.is_file():
-        return [Input(events.path, "events"), *beside]
+        return [InputFile(events.path, "events"), *beside]
     found = files_at(events.path, event_columns(events))
     others = [*(file.path for file in beside), settings.pairs, settings.campaign.do_not_contact]
     # A wide glob may reach the output folder. Its published files are links into scorings/.
@@ -57,7 +57,7 @@ def _shop_inputs(settings: Settings, events: Events) -> list[Input]:
     logs = [path for path in found if not any(map(path.resolve().is_relative_to, taken))]
     if not logs:
         raise InputError(f"No file of events is at {events.path}. Check `path` under [events].")
-    return [*(Input(path, "events") for path in logs), *beside]
+    return [*(InputFile(path, "events") for path in logs), *beside]
 
 
 def files_at(place: Path, columns: Sequence[Column]) -> list[Path]:
@@ -82,7 +82,7 @@ def _is_table(path: Path, columns: Sequence[Column]) -> bool:
     return True
 
 
-def _tmall_inputs(settings: Settings) -> list[Input]:
+def _tmall_inputs(settings: Settings) -> list[InputFile]:
     folder = settings.tmall_folder
     if settings.users or settings.items:
         raise InputError("[users] and [items] belong to a shop's own log. Add [events], or remove them.")
@@ -96,7 +96,10 @@ def _tmall_inputs(settings: Settings) -> list[Input]:
     logs = [path for path in rest if not any(path in found for found in named.values()) and _is_log(path)]
     # The full download holds the same events in both formats, and format 1 is quicker to read.
     if packed and not (logs and named["users"]):
-        return [*(Input(path, "events", packed=True) for path in packed), *(Input(path, "events") for path in logs)]
+        return [
+            *(InputFile(path, "events", packed=True) for path in packed),
+            *(InputFile(path, "events") for path in logs),
+        ]
     if not logs:
         raise InputError(
             f"{folder} holds no user_log_format1.csv and no train_format2.csv. "
@@ -104,7 +107,10 @@ def _tmall_inputs(settings: Settings) -> list[Input]:
         )
     if not named["users"]:
         raise InputError(f"{folder} holds no user_info_format1.csv. Put it beside the log.")
-    return [*(Input(path, "events") for path in logs), *(_only(found, role) for role, found in named.items() if found)]
+    return [
+        *(InputFile(path, "events") for path in logs),
+        *(_only(found, role) for role, found in named.items() if found),
+    ]
 
 
 def _is_log(path: Path) -> bool:
@@ -119,11 +125,11 @@ def _is_log(path: Path) -> bool:
     return len(table.columns) >= 4 or headerless
 
 
-def _only(paths: list[Path], role: Role) -> Input:
+def _only(paths: list[Path], role: Role) -> InputFile:
     official = [path for path in paths if _stem(path) == f"{_TMALL_NAMES[role]}_format1"] or paths
     if len(official) > 1:
         raise InputError(f"{' and '.join(map(str, official))} could each be the {role} file. Keep one of them there.")
-    return Input(official[0], role)
+    return InputFile(official[0], role)
 
 
 def _refuse_two_forms(paths: list[Path]) -> None:

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from features.errors import InputError
-from features.mapping import Events, File
 from features.reading import Column, Kind, Table, open_table
 from features.settings import Settings
-from features.staging import tmall
+from features.settings.mapping import Events, File
+from features.staging.tmall import formats as tmall
 
 Role = Literal["events", "users", "items", "labels", "pairs"]
 ONE_SHOP = "shop"
 
 
 @dataclass(frozen=True)
-class Input:
+class InputFile:
     path: Path
     role: Role
     # T-mall's format 2, whose rows hold a pair, its user's profile and its events.
@@ -27,7 +27,7 @@ def section_of(settings: Settings, role: Role) -> File | None:
     return {"events": settings.events, "users": settings.users, "items": settings.items}.get(role)
 
 
-def open_input(settings: Settings, file: Input) -> Table:
+def open_input(settings: Settings, file: InputFile) -> Table:
     """Reads the header, and refuses a file that lacks a column."""
     section = section_of(settings, file.role)
     columns = _shop_columns(settings, settings.events, file.role) if settings.events else _tmall_columns(file)
@@ -91,7 +91,7 @@ def day_column(events: Events) -> Column:
     )
 
 
-def _tmall_columns(file: Input) -> tuple[Column, ...]:
+def _tmall_columns(file: InputFile) -> tuple[Column, ...]:
     if file.packed:
         return tmall.FORMAT_2_TEST if file.path.name.lower().startswith("test") else tmall.FORMAT_2
     return {

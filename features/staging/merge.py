@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from features.gateway import Share, code_version, connect, render
-from features.log import RETURN
+from features.engine.cache import cached, digest
+from features.engine.database import ResourceBudget, code_version, connect, render
+from features.engine.workers import Workers
+from features.schema import RETURN
 from features.settings import Settings
 from features.staging.buckets import bucket_count, bucket_facts, bucket_files, part_files, write_buckets
 from features.staging.events import needs_merge
-from features.staging.files import Staged
+from features.staging.file_cache import StagedFile
 from features.staging.layouts import user_column
-from features.staging.tables import TABLE
-from features.storage import cached, digest
-from features.workers import Workers
+from features.staging.side_tables import TABLE
 
 # At most this many files stay where they were staged, so that a bucket has few files.
 IN_PLACE = 4
@@ -41,7 +41,7 @@ class _Merge:
     folder: Path
 
 
-def arrange(settings: Settings, workers: Workers, files: Sequence[Staged], items: Staged | None) -> Arrangement:
+def arrange(settings: Settings, workers: Workers, files: Sequence[StagedFile], items: StagedFile | None) -> Arrangement:
     files = [file for file in files if file.facts["counts"]["kept"]]
     by_size = sorted(files, key=lambda file: (-file.facts["events"], file.folder.name))
     buckets = bucket_count(sum(file.facts["events"] for file in files))
@@ -66,14 +66,14 @@ def arrange(settings: Settings, workers: Workers, files: Sequence[Staged], items
     return Arrangement(buckets, folders | {job.folder: facts}, superseded)
 
 
-def oldest_first(files: Sequence[Staged]) -> list[Staged]:
+def oldest_first(files: Sequence[StagedFile]) -> list[StagedFile]:
     """By the numbers in their names, where the names differ in nothing else; otherwise by their last days."""
     names = {file.folder: str(file.version.file.path).lower() for file in files}
     one_series = len({re.sub(r"[\W\d_]", "", name) for name in names.values()}) == 1
     # Numbers sort as dates only with the year first.
     year_last = any(re.search(r"(?<!\d)\d\d?[-_. ]\d\d?[-_. ]\d{4}(?!\d)", Path(n).name) for n in names.values())
 
-    def age(file: Staged) -> tuple[object, ...]:
+    def age(file: StagedFile) -> tuple[object, ...]:
         numbers = [int(number) for number in re.findall(r"\d+", names[file.folder])]
         by_content = (file.facts.get("last_day") or "", file.version.modified) if "last_day" in file.facts else ()
         return (
@@ -85,13 +85,13 @@ def oldest_first(files: Sequence[Staged]) -> list[Staged]:
     return sorted(files, key=age)
 
 
-def _merge(job: _Merge, share: Share) -> dict[str, Any]:
+def _merge(job: _Merge, budget: ResourceBudget) -> dict[str, Any]:
     settings = job.settings
     overlapping = bool(settings.events and settings.events.order and len(job.sources) > 1)
     joined = [key for key in ("category", "brand") if settings.items and getattr(settings.items, key)]
 
-    def build(spare: Path) -> dict[str, Any]:
-        with connect(share, as_of=settings.as_of, **{"return": RETURN}) as database:
+    def build(temporary: Path) -> dict[str, Any]:
+        with connect(budget, as_of=settings.as_of, **{"return": RETURN}) as database:
             event_files = [bucket_files(folder, buckets) for folder, buckets in job.sources]
             superseded = []
             if overlapping:
@@ -107,7 +107,7 @@ def _merge(job: _Merge, share: Share) -> dict[str, Any]:
             if job.items:
                 database.view("items", job.items)
             select = render("staging/merged", overlapping=overlapping, joined=joined, is_shop=bool(settings.events))
-            write_buckets(database, select, spare, job.buckets, text_ids=user_column(settings).kind == "text")
-            return bucket_facts(database, spare, job.buckets) | {"superseded": superseded}
+            write_buckets(database, select, temporary, job.buckets, text_ids=user_column(settings).kind == "text")
+            return bucket_facts(database, temporary, job.buckets) | {"superseded": superseded}
 
     return cached(job.folder, build)

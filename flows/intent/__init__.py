@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from flows.modeling.intent.nearest import evaluate, load_data, train_model
+    from flows.intent.models.nearest import evaluate, load_data, train_model
 
 __all__ = ["evaluate", "load_data", "train_model"]
 
@@ -17,5 +17,5 @@ __all__ = ["evaluate", "load_data", "train_model"]
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that the command line does not wait for scikit-learn.
     if name in __all__:
-        return getattr(import_module("flows.modeling.intent.nearest"), name)
+        return getattr(import_module("flows.intent.models.nearest"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

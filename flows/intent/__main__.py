@@ -5,11 +5,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from features.cli import limit_threads, plain_errors
 from features.errors import InputError
-from features.sections import load
 from features.settings import SAMPLERS
-from flows.modeling.intent.settings import EXPORTABLE, MODELS, PREPARATIONS, IntentSettings
+from features.settings.flags import limit_threads, plain_errors
+from features.settings.loading import load
+from flows.intent.settings import EXPORTABLE, MODELS, PREPARATIONS, IntentSettings
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -22,14 +22,14 @@ def main(argv: list[str] | None = None) -> None:
 
 
 def _train(flags: Namespace, settings: IntentSettings) -> None:
-    from features.visits.layout import LABEL
-    from features.visits.reading import demo_visits, read_visits
+    from flows.intent.layout import LABEL
+    from flows.intent.visits import demo_visits, read_visits
 
     wanted = [*settings.columns, LABEL]
     path = flags.source
     visits = read_visits(path, wanted, settings.max_bad_rows) if path else demo_visits(wanted, settings.seed)
 
-    from flows.modeling.intent.comparison import Comparison
+    from flows.intent.models.comparison import Comparison
 
     comparison = Comparison(visits.table, settings)
 

@@ -5,17 +5,18 @@ from pathlib import Path
 import polars as pl
 from prefect import flow
 
-from features.spreadsheet import write_csv
-from features.storage import locked, new_id, sweep, whole
-from features.visits.layout import HINDSIGHT
-from features.visits.reading import Visits
-from flows.modeling.intent.comparison import Comparison, Outcome
-from flows.modeling.intent.runs import CURRENT, DEMO, RUNS, current_run, publish
-from flows.modeling.intent.settings import IntentSettings
-from flows.modeling.saved import library_versions, write_document
-from flows.reporting.intent_page import write_intent_page
-from flows.reporting.intent_tables import describe
+from features.engine.atomic import atomic_write, remove_unfinished
+from features.engine.lock import locked
+from features.engine.spreadsheet import write_csv
+from flows.intent.layout import HINDSIGHT
+from flows.intent.models.comparison import Comparison, Outcome
+from flows.intent.pages.intent_page import write_intent_page
+from flows.intent.pages.intent_tables import describe
+from flows.intent.settings import IntentSettings
+from flows.intent.store import CURRENT, DEMO, RUNS, current_run, publish
+from flows.intent.visits import Visits
 from flows.runtime.steps import Steps, attach, say
+from flows.store.documents import library_versions, new_id, write_document
 
 
 def train(comparison: Comparison, visits: Visits, settings: IntentSettings) -> Path:
@@ -44,7 +45,7 @@ def train(comparison: Comparison, visits: Visits, settings: IntentSettings) -> P
         return run
 
     with locked(out):
-        sweep(out / RUNS)
+        remove_unfinished(out / RUNS)
         return compare(settings)
 
 
@@ -63,7 +64,7 @@ def _write(run: Path, visits: Visits, outcome: Outcome, text: str, settings: Int
         "versions": library_versions(),
         "seconds": steps.seconds,
     }
-    with whole(run) as folder:
+    with atomic_write(run) as folder:
         for name, model in outcome.models.items():
             model.save(folder / "models" / name)
         write_csv(outcome.metrics.with_columns(data=pl.lit(visits.name)), folder / "metrics.csv")

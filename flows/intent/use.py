@@ -5,14 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
+from features.engine.atomic import atomic_write
+from features.engine.progress import stderr
+from features.engine.spreadsheet import write_csv
 from features.errors import InputError
-from features.progress import stderr
-from features.spreadsheet import write_csv
-from features.storage import whole
-from features.visits.reading import read_visits
-from flows.modeling.intent.export import c_source, compile_c, compiler
-from flows.modeling.intent.runs import load_model, serving
-from flows.modeling.intent.settings import IntentSettings
+from flows.intent.c_export import c_source, compile_c, compiler
+from flows.intent.settings import IntentSettings
+from flows.intent.store import load_model, serving
+from flows.intent.visits import read_visits
 
 ON_THE_DEMO = "It was fitted to the generated demo, and says nothing about real visits."
 
@@ -32,13 +32,13 @@ def predict(source: Path, name: str | None, to: Path | None, settings: IntentSet
     if unseen := [f"{count:,} in {column}" for column, count in model.preparation.unseen(visits.table).items()]:
         stderr.print(f"Rare or unseen categories, taken as blank: {', '.join(unseen)}.")
     if len(visits.rejects):
-        with whole(rejects := out / "intent-rejects.csv") as spare:
-            write_csv(visits.rejects, spare)
+        with atomic_write(rejects := out / "intent-rejects.csv") as temporary:
+            write_csv(visits.rejects, temporary)
         stderr.print(f"The bad rows are in {rejects}.")
     stderr.print(f"Model: {model.name}; decision 1 from prob {model.threshold:.3f}.", *[ON_THE_DEMO] * is_demo)
     if to:
-        with whole(to) as spare:
-            write_csv(scored, spare)
+        with atomic_write(to) as temporary:
+            write_csv(scored, temporary)
     else:
         write_csv(scored, sys.stdout.buffer)
 
@@ -49,8 +49,8 @@ def export(name: str, to: Path | None, settings: IntentSettings) -> None:
     if executable.is_dir():
         raise InputError(f"--to {executable} is a folder. Name the executable, as in {executable / name}.")
     model, is_demo = load_model(out, name)
-    with whole(source := executable.with_name(f"{executable.name}.c")) as spare:
-        spare.write_text(c_source(model, is_demo), encoding="utf-8")
+    with atomic_write(source := executable.with_name(f"{executable.name}.c")) as temporary:
+        temporary.write_text(c_source(model, is_demo), encoding="utf-8")
     print(f"Wrote {source}.", *[ON_THE_DEMO] * is_demo)
     if command := compiler():
         compile_c(command, source, executable)

@@ -22,12 +22,12 @@ def train(table: "pl.DataFrame", config: str | Path | None = None, **settings: A
     `settings` are those of `flows.train`, such as `recipe`, `sampler`, `folds` and `seed`. The result has `metrics`
     and `predictions` (Polars frames), and `model` for `score`.
     """
+    from features.engine.workers import Workers
     from features.errors import InputError
-    from features.selection import FRAME_COLUMNS, labelled
     from features.settings import load_settings
-    from features.workers import Workers
+    from features.table.selection import FRAME_COLUMNS, labelled
     from flows.modeling import training
-    from flows.modeling.study import Study
+    from flows.modeling.evaluation.study import Study
 
     if missing := [name for name in FRAME_COLUMNS if name not in table.columns]:
         raise InputError(f"The table has no column {missing[0]}. Pass a table from features.build.")
@@ -42,7 +42,7 @@ def train(table: "pl.DataFrame", config: str | Path | None = None, **settings: A
 
 def score(model: "Model | Training", table: "pl.DataFrame") -> "pl.DataFrame":
     """`user_id, merchant_id, cutoff, prob` for every row of a table from `features.build`, in its order."""
-    from features.tables import KEYS
+    from features.schema import KEYS
     from flows.modeling.training import Training
 
     return table.select(KEYS).with_columns(prob=(model.model if isinstance(model, Training) else model).predict(table))
@@ -50,7 +50,7 @@ def score(model: "Model | Training", table: "pl.DataFrame") -> "pl.DataFrame":
 
 def load_champion(out: str | Path = "data/processed") -> "Model":
     """The model that `flows.score` would use."""
-    from flows.modeling.champion import read_champion
     from flows.modeling.model import Model
+    from flows.store.runs import read_champion
 
     return Model.load(read_champion(Path(out)).model_folder)

@@ -8,14 +8,14 @@ import polars as pl
 
 from features.errors import InputError
 from features.settings import Recipe, Sampler
-from flows.modeling.calibration import Calibration
-from flows.modeling.champion import RETRAIN
-from flows.modeling.classic import Classic
-from flows.modeling.fitting import Ranker
-from flows.modeling.full import Full
+from flows.modeling.evaluation.calibration import Calibration
+from flows.modeling.recipes.classic import Classic
+from flows.modeling.recipes.full import Full
+from flows.modeling.recipes.ranker import Ranker
+from flows.modeling.recipes.trees import load_trees, save_trees
 from flows.modeling.rows import Rows
-from flows.modeling.saved import read_document, write_document
-from flows.modeling.trees import load_trees, save_trees
+from flows.store.documents import read_document, write_document
+from flows.store.runs import RETRAIN
 
 RANKERS: dict[Recipe, type[Classic] | type[Full]] = {"classic": Classic, "full": Full}
 

@@ -57,6 +57,6 @@ class Rows:
         step = -(-len(self) // BATCH_ROWS)
         return (slice(start, None, step) for start in range(step))
 
-    def spread(self, most: int) -> slice:
+    def evenly_spaced(self, most: int) -> slice:
         """Picks at most that many rows, evenly."""
         return slice(None, None, -(-len(self) // most))

@@ -9,13 +9,13 @@ import polars as pl
 
 from features.errors import InputError
 from features.settings import RECIPES, SAMPLERS, Settings
-from flows.modeling.calibration import Calibration, anchor
-from flows.modeling.metrics import clearly_better
+from flows.modeling.evaluation.calibration import Calibration, fit_intercept
+from flows.modeling.evaluation.metrics import clearly_better
+from flows.modeling.evaluation.study import Study
+from flows.modeling.evaluation.trials import Trial, try_candidate, try_rules
 from flows.modeling.model import RANKERS, Candidate, Model
-from flows.modeling.study import Study
-from flows.modeling.trials import Trial, try_candidate, try_rules
 
-FAVOURITE = Candidate("full", "none")
+DEFAULT_CANDIDATE = Candidate("full", "none")
 # Stricter than 95%, since six rivals each get a chance to be lucky.
 CLEAR_MARGIN = 2.5
 EXPLAINED_ROWS = 5_000
@@ -89,8 +89,8 @@ def _attempt(study: Study, candidate: Candidate) -> Trial | str:
 def _choose(study: Study, trials: dict[Candidate, Trial]) -> Candidate:
     """By the first fold's validation rows: those of other folds overlap them, and test rows must choose nothing."""
     labels = study.rows.labels[study.folds[0].validation]
-    margins = {candidate: trial.verdicts[0].validation for candidate, trial in trials.items()}
-    best = FAVOURITE if FAVOURITE in trials else next(iter(trials))
+    margins = {candidate: trial.fold_results[0].validation for candidate, trial in trials.items()}
+    best = DEFAULT_CANDIDATE if DEFAULT_CANDIDATE in trials else next(iter(trials))
     for rival in trials:
         if clearly_better(labels, margins[rival], margins[best], CLEAR_MARGIN):
             best = rival
@@ -99,18 +99,18 @@ def _choose(study: Study, trials: dict[Candidate, Trial]) -> Candidate:
 
 def _refit(study: Study, candidate: Candidate, trial: Trial) -> Model:
     """With the mean of what the folds' validation rows chose."""
-    rounds = round(np.mean([order.rounds for order in trial.orders]))
-    linear_share = float(np.mean([order.linear_share for order in trial.orders]))
-    order = replace(trial.orders[0], rounds=rounds, linear_share=linear_share)
+    rounds = round(np.mean([params.rounds for params in trial.params]))
+    linear_share = float(np.mean([params.linear_share for params in trial.params]))
+    params = replace(trial.params[0], rounds=rounds, linear_share=linear_share)
     rows = study.fittable(candidate.recipe, np.arange(len(study.rows)))
-    ranker = RANKERS[candidate.recipe].fit(rows, order).ranker
+    ranker = RANKERS[candidate.recipe].fit(rows, params).ranker
 
-    chosen = [(one.calibration.slope, one.calibration.intercept, one.threshold) for one in trial.verdicts]
+    chosen = [(one.calibration.slope, one.calibration.intercept, one.threshold) for one in trial.fold_results]
     slope, intercept, threshold = np.mean(chosen, axis=0).tolist()
     calibration = (
-        anchor(rows.labels, ranker.margins(rows), slope) if study.is_backtest else Calibration(slope, intercept)
+        fit_intercept(rows.labels, ranker.margins(rows), slope) if study.is_backtest else Calibration(slope, intercept)
     )
-    _, contributions = ranker.explain(rows[rows.spread(EXPLAINED_ROWS)])
+    _, contributions = ranker.explain(rows[rows.evenly_spaced(EXPLAINED_ROWS)])
     sizes = zip(ranker.explained, np.abs(contributions).mean(axis=0).tolist(), strict=True)
     leading = dict(sorted(sizes, key=lambda size: -size[1]))
     return Model(candidate, ranker, calibration, threshold, leading)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from features.cli import add_input_flags, add_scheduler_flag, checked_settings, plain_errors
+from features.settings.flags import add_input_flags, add_scheduler_flag, checked_settings, plain_errors
 
 
 def main(argv: list[str] | None = None) -> None:

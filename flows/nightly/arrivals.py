@@ -2,21 +2,21 @@
 
 import time
 
-from features.log import Log
 from features.settings import Settings
 from features.staging import FileChanged, input_files
+from features.staging.log import Log
 from flows.runtime.steps import say
 from flows.runtime.workspace import Workspace
 
 
-def stage_when_settled(space: Workspace) -> Log:
+def stage_when_settled(workspace: Workspace) -> Log:
     """A file that is still being written is the one fault that mends itself, so it is the only one retried."""
-    deadline = time.monotonic() + space.settings.nightly.wait_seconds
+    deadline = time.monotonic() + workspace.settings.nightly.wait_seconds
     is_waiting = False
     while True:
         try:
-            _require_settled(space.settings)
-            return space.stage()
+            _require_settled(workspace.settings)
+            return workspace.stage()
         except FileChanged:
             if time.monotonic() >= deadline:
                 raise

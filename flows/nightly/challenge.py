@@ -4,19 +4,19 @@ from dataclasses import dataclass, field
 
 from features.cohorts import training_cohorts
 from features.errors import InputError
-from features.log import Log
-from features.selection import labelled
 from features.settings import Outliers
 from features.staging import inspect
-from features.tables import build_table
-from flows.modeling.champion import Run
-from flows.modeling.metrics import clearly_better
+from features.staging.log import Log
+from features.table.build import build_table
+from features.table.selection import labelled
+from flows.modeling.evaluation.metrics import clearly_better
+from flows.modeling.evaluation.study import Study
+from flows.modeling.evaluation.trials import Trial, try_candidate
 from flows.modeling.model import Candidate
-from flows.modeling.study import Study
 from flows.modeling.training import Training
-from flows.modeling.trials import Trial, try_candidate
 from flows.runtime.workspace import Workspace
-from flows.train.run import train_run
+from flows.store.runs import Run
+from flows.train.job import train_run
 
 INCUMBENT = "the champion's settings"
 
@@ -30,14 +30,16 @@ class Challenge:
     figures: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
-def challenge(space: Workspace, log: Log, incumbent: Run | None) -> Challenge:
+def challenge(workspace: Workspace, log: Log, incumbent: Run | None) -> Challenge:
     """A challenger knows the latest days, so it takes over unless it is clearly worse. Nothing is promoted here."""
-    inspect(space.settings)
+    inspect(workspace.settings)
     try:
-        run, training = train_run(space, log)
+        run, training = train_run(workspace, log)
         rivals = {f"the {rule.recipe} rule": rule for rule in training.rules}
         if incumbent:
-            rivals[INCUMBENT] = space.steps("Refit the champion's settings", _refit, space, log, training, incumbent)
+            rivals[INCUMBENT] = workspace.steps(
+                "Refit the champion's settings", _refit, workspace, log, training, incumbent
+            )
     except InputError as error:
         if not incumbent:
             raise
@@ -59,12 +61,12 @@ def challenge(space: Workspace, log: Log, incumbent: Run | None) -> Challenge:
     return Challenge(f"The challenger {verdict}. Held-out AUC: {aucs}.", run, not (better and incumbent), figures)
 
 
-def _refit(space: Workspace, log: Log, training: Training, incumbent: Run) -> Trial:
+def _refit(workspace: Workspace, log: Log, training: Training, incumbent: Run) -> Trial:
     """The incumbent itself was fitted on rows that the challenger holds out, and would always win on them."""
     outliers = Outliers.model_validate(incumbent.record["settings"]["outliers"])
-    settings, workers = space.settings.model_copy(update={"outliers": outliers}), space.workers
+    settings, workers = workspace.settings.model_copy(update={"outliers": outliers}), workspace.workers
     tried = {trial.name: trial for trial in training.trials}
-    if settings == space.settings and incumbent.candidate in tried:
+    if settings == workspace.settings and incumbent.candidate in tried:
         return tried[incumbent.candidate]
     table = build_table(settings, log, training_cohorts(settings, log, workers), incumbent.recipe, workers)
     study = Study.of(labelled(table.scan(), settings.limit), settings, workers.threads)

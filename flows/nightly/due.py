@@ -5,13 +5,13 @@ from datetime import date
 from features.catalog import CLASSIC, full_recipe
 from features.catalog.encoded import ENCODED
 from features.errors import InputError
-from features.log import Log
 from features.settings import Nightly, Settings
-from features.tables import CONTEXT
-from flows.modeling.champion import Run
+from features.staging.log import Log
+from features.table.build import CONTEXT
 from flows.modeling.model import Model
-from flows.nightly.nights import Night
-from flows.score.checks import changed_since
+from flows.score.preflight import changed_since
+from flows.store.nights import Night
+from flows.store.runs import Run
 
 
 def why_unfit(champion: Run | None, settings: Settings, log: Log, as_of: date) -> str | None:

@@ -6,15 +6,15 @@ from datetime import date, timedelta
 import polars as pl
 
 from features.cohorts import today
-from features.log import Log
-from features.outcomes import repeat_purchases
-from flows.modeling.champion import Run
-from flows.modeling.drift import SCORE, Baseline, baseline_of, psi, watched
+from features.cohorts.labels import repeat_purchases
+from features.staging.log import Log
+from flows.campaign.results import realised
+from flows.modeling.evaluation.drift import SCORE, Baseline, baseline_of, psi, watched
 from flows.modeling.model import Model
-from flows.modeling.outcomes import realised
-from flows.nightly.nights import DRIFT, OUTCOMES, Night, awaiting_outcome, is_intact
 from flows.runtime.workspace import Workspace
-from flows.score.run import Scored
+from flows.score.job import Scored
+from flows.store.nights import DRIFT, OUTCOMES, Night, awaiting_outcome, is_intact
+from flows.store.runs import Run
 
 
 @dataclass(frozen=True)
@@ -41,16 +41,16 @@ def drift_history(before: Night, as_of: date, drifts: list[Drift]) -> pl.DataFra
     return history.sort("as_of", maintain_order=True)
 
 
-def new_outcomes(space: Workspace, log: Log, before: Night) -> pl.DataFrame:
+def new_outcomes(workspace: Workspace, log: Log, before: Night) -> pl.DataFrame:
     """A horizon has closed once the log reaches its last day. A night whose files are damaged gets a blank row."""
-    reached, rows = min(today(space.settings, log), log.last_day), []
-    for scoring in awaiting_outcome(space.settings.out, before.outcomes):
+    reached, rows = min(today(workspace.settings, log), log.last_day), []
+    for scoring in awaiting_outcome(workspace.settings.out, before.outcomes):
         label_until = scoring.as_of + timedelta(scoring.record["horizon_days"])
         if label_until > reached:
             continue
         figures = {}
         if is_intact(scoring, "scores.parquet", "campaign.parquet"):
-            bought = repeat_purchases(log, scoring.as_of, label_until, space.workers)
+            bought = repeat_purchases(log, scoring.as_of, label_until, workspace.workers)
             figures = realised(scoring.table("scores"), scoring.table("campaign"), bought)
         rows.append({"as_of": scoring.as_of, **figures})
     return pl.DataFrame(rows, OUTCOMES)

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from features.catalog import ACTION_CODES
-from features.log import RETURN, Log
-from flows.modeling.study import Study
+from features.schema import RETURN
+from features.staging.log import Log
+from flows.modeling.evaluation.study import Study
 from flows.reporting.charts import Axis, Chart, chart
 from flows.reporting.marks import INK, RED, Cloud, Guide, Line, Mark
 

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
-from features.catalog import MEANINGS
+from features.catalog import ALL_FEATURES
 from flows.reporting.charts import Axis, Chart, chart
 from flows.reporting.marks import GREY, RED, RIVALS, Guide, Intervals, Line, Mark
 from flows.reporting.page import files_read, write_page
@@ -35,7 +35,9 @@ def write_nightly_page(path: Path, record: dict[str, Any], drift: pl.DataFrame, 
 
 
 def _in_words(feature: str) -> str:
-    return MEANINGS[feature].in_words if feature in MEANINGS else "the predicted probability" * (feature == SCORE)
+    return (
+        ALL_FEATURES[feature].in_words if feature in ALL_FEATURES else "the predicted probability" * (feature == SCORE)
+    )
 
 
 def _nights(history: pl.DataFrame) -> Axis:

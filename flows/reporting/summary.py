@@ -4,12 +4,12 @@ from typing import Any
 
 import polars as pl
 
-from flows.modeling.metrics import captured, clearly_better
-from flows.modeling.scaling import COMPONENTS
-from flows.modeling.study import MOST_BLANK_PROFILES
+from flows.modeling.evaluation.metrics import clearly_better, recall_at
+from flows.modeling.evaluation.study import MOST_BLANK_PROFILES
+from flows.modeling.recipes.scaling import COMPONENTS
 from flows.modeling.training import Training
+from flows.reporting.markdown import markdown
 from flows.reporting.notices import DEMO_NOTICE
-from flows.reporting.tables import markdown
 
 RULE_WORDS = {"recency": "most recent first", "frequency": "most frequent first"}
 
@@ -22,7 +22,7 @@ def findings(training: Training) -> list[str]:
     sentences = [
         f"Chosen: {chosen.name}. Its held-out AUC is {figures['auc']:.3f} "
         f"(95% interval {figures['auc_low']:.3f} to {figures['auc_high']:.3f}).",
-        f"The top 10% of the list holds {captured(labels, prob, 0.1):.0%} of the repeat buyers.",
+        f"The top 10% of the list holds {recall_at(labels, prob, 0.1):.0%} of the repeat buyers.",
     ]
     if chance := [trial.name for trial in training.trials if trial.held_out["auc_low"] <= 0.5]:
         sentences.append(f"No better than chance: {', '.join(chance)}.")

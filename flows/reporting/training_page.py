@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from features.catalog import MEANINGS
-from features.log import Log
+from features.catalog import ALL_FEATURES
+from features.staging.log import Log
+from flows.modeling.evaluation.trials import Trial
 from flows.modeling.training import Training
-from flows.modeling.trials import Trial
 from flows.reporting import summary
 from flows.reporting.charts import Axis, Chart, chart
 from flows.reporting.curves import curves
@@ -37,7 +37,7 @@ def write_training_page(path: Path, training: Training, record: dict[str, Any], 
         held_out=metrics.filter(split="test").drop("split"),
         trained=metrics.filter(split="train").drop("split"),
         curves=curves({title: trial.predictions for title, trial in trials.items()}, chosen, "repeat buyers"),
-        leading=[(MEANINGS[name].in_words, name, size) for name, size in leading if size],
+        leading=[(ALL_FEATURES[name].in_words, name, size) for name, size in leading if size],
         files=files_read(record["inputs"]),
         steps=summary.inputs(record) + summary.method(training),
         activity=activity(log),

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from features.cli import checked_settings, plain_errors
+from features.settings.flags import checked_settings, plain_errors
 
 
 def main(argv: list[str] | None = None) -> None:

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
+from features.engine.cache import unchanged
+from features.engine.lock import locked
 from features.errors import InputError
-from features.storage import locked, unchanged
-from flows.modeling.champion import TRAIN, Run, list_runs, promote, read_champion
-from flows.reporting.tables import markdown
+from flows.reporting.markdown import markdown
+from flows.store.runs import TRAIN, Run, list_runs, promote, read_champion
 
 
 def listing(out: Path) -> str:

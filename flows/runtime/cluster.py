@@ -11,12 +11,12 @@ from typing import Any
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from features.engine.database import ResourceBudget, code_version
+from features.engine.lock import HOLDER
+from features.engine.workers import DEFAULT_MEMORY_PER_THREAD, DUCKDB_PART, Job, Result, Workers
 from features.errors import InputError
-from features.gateway import Share, code_version
 from features.settings import Settings
 from features.staging import input_files
-from features.storage import HOLDER
-from features.workers import DEFAULT_MEMORY_PER_THREAD, DUCKDB_PART, Job, Result, Workers
 
 SECONDS_TO_CONNECT = 15
 
@@ -30,12 +30,14 @@ class ClusterWorkers(Workers):
         # Prefect sends the submitter's context along. A step's would hold all its arguments, so use the flow's.
         self.submit: Callable[..., Any] = partial(copy_context().run, runner.submit)
         memory = settings.memory / max(threads) if settings.memory else DEFAULT_MEMORY_PER_THREAD
-        self.job_share = Share(1, int(memory * DUCKDB_PART), self.spill)
+        self.job_budget = ResourceBudget(1, int(memory * DUCKDB_PART), self.spill)
 
-    def results(self, title: str, work: Callable[[Job, Share], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    def results(
+        self, title: str, work: Callable[[Job, ResourceBudget], Result], jobs: Sequence[Job]
+    ) -> Iterator[Result]:
         as_task = task(name=title, cache_policy=NO_CACHE, persist_result=False)(_call)
         # A partial is opaque to Prefect, which would otherwise walk through every job and rebuild it.
-        futures = [self.submit(as_task, {"job": partial(work, job, self.job_share)}) for job in jobs]
+        futures = [self.submit(as_task, {"job": partial(work, job, self.job_budget)}) for job in jobs]
         try:
             for future in futures:
                 yield future.result()
@@ -76,7 +78,7 @@ def _check_workers(client: Any, settings: Settings) -> None:
     # Nested, so that it travels as code and also runs where the package is missing.
     def look(holder: Path, inputs: list[Path]) -> tuple[str, str, list[Path]]:
         try:
-            from features.gateway import code_version as theirs
+            from features.engine.database import code_version as theirs
 
             release = f"{version('repeat-buyers')} ({theirs()[:8]})"
         except ImportError:

@@ -8,7 +8,7 @@ from prefect import get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 
-from features.progress import stderr
+from features.engine.progress import stderr
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from features.checks import require_sound_end
-from features.log import Log
+from features.engine.lock import locked
+from features.engine.workers import Workers
 from features.settings import Settings
 from features.staging import stage
-from features.storage import locked
-from features.workers import Workers
+from features.staging.checks import require_sound_end
+from features.staging.log import Log
 from flows.runtime.steps import Steps, say
 
 
@@ -30,12 +30,12 @@ class Workspace:
 
     def stage_and_check(self) -> Log:
         log = self.stage()
-        require_sound_end(self.settings, log, self.workers.share())
+        require_sound_end(self.settings, log, self.workers.budget())
         return log
 
 
 @contextmanager
-def workspace(settings: Settings) -> Iterator[Workspace]:
+def open_workspace(settings: Settings) -> Iterator[Workspace]:
     with ExitStack() as stack:
         stack.enter_context(locked(settings.out))
         if settings.scheduler:

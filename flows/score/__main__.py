@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from features.cli import add_input_flags, add_scheduler_flag, checked_settings, plain_errors
+from features.settings.flags import add_input_flags, add_scheduler_flag, checked_settings, plain_errors
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -17,9 +17,9 @@ def main(argv: list[str] | None = None) -> None:
     with plain_errors():
         settings = checked_settings(flags)
 
-        from flows.score.checks import ready
+        from flows.score.preflight import preflight
 
-        ready(settings)
+        preflight(settings)
 
         from flows.score.flow import score
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from prefect import flow
 
-from flows.modeling.champion import read_champion
 from flows.runtime.parameters import flow_settings
-from flows.runtime.workspace import workspace
-from flows.score.checks import ready
-from flows.score.run import save_scoring, score_run
+from flows.runtime.workspace import open_workspace
+from flows.score.job import save_scoring, score_run
+from flows.score.preflight import preflight
+from flows.store.runs import read_champion
 
 
 @flow(name="score")
@@ -25,8 +25,8 @@ def score(
     scheduler: str | None = None,
 ) -> str:
     """Scores pairs with the champion and writes the campaign list. Returns the scoring's folder."""
-    settings = ready(flow_settings(**locals()))
-    with workspace(settings) as space:
+    settings = preflight(flow_settings(**locals()))
+    with open_workspace(settings) as workspace:
         champion = read_champion(settings.out)
-        scoring = save_scoring(space, score_run(space, space.stage_and_check(), champion))
+        scoring = save_scoring(workspace, score_run(workspace, workspace.stage_and_check(), champion))
         return str(scoring.folder)

@@ -15,8 +15,8 @@ from prefect.types.entrypoint import EntrypointType
 from features.errors import InputError
 from features.settings import Nightly
 from flows.nightly.flow import nightly
+from flows.runtime.server import prefect_server
 from flows.score.flow import score
-from flows.serve.server import prefect_server
 from flows.train.flow import train
 
 NAME = "repeat-buyers"

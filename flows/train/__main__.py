@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser
 
-from features.cli import add_input_flags, add_scheduler_flag, checked_settings, plain_errors
 from features.settings import RECIPES, SAMPLERS
+from features.settings.flags import add_input_flags, add_scheduler_flag, checked_settings, plain_errors
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -21,9 +21,9 @@ def main(argv: list[str] | None = None) -> None:
     with plain_errors():
         settings = checked_settings(flags)
 
-        from flows.train.checks import ready
+        from flows.train.preflight import preflight
 
-        ready(settings)
+        preflight(settings)
 
         from flows.train.flow import train
 

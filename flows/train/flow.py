@@ -7,13 +7,13 @@ from prefect import flow
 
 from features.errors import InputError
 from features.settings import Settings
-from flows.modeling.champion import Run, has_champion, promote, read_champion
 from flows.reporting.notices import DEMO_NOTICE
 from flows.runtime.parameters import flow_settings
 from flows.runtime.steps import say
-from flows.runtime.workspace import workspace
-from flows.train.checks import ready
-from flows.train.run import train_run
+from flows.runtime.workspace import open_workspace
+from flows.store.runs import Run, has_champion, promote, read_champion
+from flows.train.job import train_run
+from flows.train.preflight import preflight
 
 
 @flow(name="train")
@@ -34,18 +34,18 @@ def train(
     scheduler: str | None = None,
 ) -> str:
     """Builds features, tries the candidates and keeps a champion. Returns the run's folder."""
-    settings = ready(flow_settings(**locals()))
-    with workspace(settings) as space:
-        run, _ = train_run(space, space.stage_and_check())
+    settings = preflight(flow_settings(**locals()))
+    with open_workspace(settings) as workspace:
+        run, _ = train_run(workspace, workspace.stage_and_check())
         say(f"Files: {run.folder}")
         say(f"Report: {run.folder / 'report.html'}")
-        say(_crown(settings, run))
+        say(_promote_if_due(settings, run))
         if run.record["is_demo"]:
             say(DEMO_NOTICE)
         return str(run.folder)
 
 
-def _crown(settings: Settings, run: Run) -> str:
+def _promote_if_due(settings: Settings, run: Run) -> str:
     """An experiment never displaces production. Returns which model scores."""
     is_narrowed = settings.recipe or settings.sampler or settings.limit or settings.as_of
     if settings.promote or not is_narrowed or not has_champion(settings.out):

@@ -6,7 +6,7 @@ from polars.testing import assert_frame_equal
 
 import features
 from features import InputError
-from features.selection import full_features_in
+from features.table.selection import full_features_in
 from tests.logs import random_orders, write_shop
 
 START = date(2024, 1, 1)

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from features.demo import write_demo
-from features.demo.visits import draw_visits
+from flows.intent.demo import draw_visits
 from tests.logs import random_orders
 
 SHOP = """[events]

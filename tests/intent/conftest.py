@@ -1,12 +1,12 @@
 import polars as pl
 import pytest
 
-from features.demo.visits import draw_visits
-from features.storage import point
-from features.visits.reading import read_visits
-from flows.modeling.intent.comparison import Comparison
-from flows.modeling.intent.settings import IntentSettings
-from flows.modeling.saved import write_document
+from features.engine.atomic import swap_symlink
+from flows.intent.demo import draw_visits
+from flows.intent.models.comparison import Comparison
+from flows.intent.settings import IntentSettings
+from flows.intent.visits import read_visits
+from flows.store.documents import write_document
 
 
 def compare(table, **settings):
@@ -50,5 +50,5 @@ def out(outcome, tmp_path_factory):
     for name, model in outcome.models.items():
         model.save(out / "run" / "models" / name)
     write_document(out / "run" / "run.json", {"champion": "xgboost", "models": list(outcome.models), "is_demo": False})
-    point(out / "intent", out / "run")
+    swap_symlink(out / "intent", out / "run")
     return out

@@ -8,10 +8,10 @@ import polars as pl
 import pytest
 
 from features.errors import InputError
+from flows.intent.settings import MODELS, IntentSettings
+from flows.intent.store import KEEP_RUNS, load_model, publish
 from flows.intent.use import export, predict
-from flows.modeling.intent.runs import KEEP_RUNS, load_model, publish
-from flows.modeling.intent.settings import MODELS, IntentSettings
-from flows.modeling.saved import write_document
+from flows.store.documents import write_document
 from tests.intent.conftest import changed
 
 

@@ -7,13 +7,13 @@ from sklearn.naive_bayes import GaussianNB
 
 from features.errors import InputError
 from features.settings import SAMPLERS
-from features.visits.layout import COLUMNS, LABEL, MONTHS
-from features.visits.reading import read_visits
-from flows.modeling.calibration import log_loss
-from flows.modeling.intent.comparison import Comparison
-from flows.modeling.intent.learners import PATIENCE, Lesson, learn_bayes, learn_network
-from flows.modeling.intent.preparing import fit_logs, fit_selected
-from flows.modeling.intent.settings import MODELS, IntentSettings, Selected
+from flows.intent.layout import COLUMNS, LABEL, MONTHS
+from flows.intent.models.comparison import Comparison
+from flows.intent.models.learners import PATIENCE, Lesson, learn_bayes, learn_network
+from flows.intent.models.preparing import fit_logs, fit_selected
+from flows.intent.settings import MODELS, IntentSettings, Selected
+from flows.intent.visits import read_visits
+from flows.modeling.evaluation.calibration import log_loss
 from tests.intent.conftest import compare
 
 

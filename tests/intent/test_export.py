@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from features.visits.layout import BLANK_SPELLINGS, FLAG_SPELLINGS, MONTH_SPELLINGS
-from features.visits.reading import read_visits
-from flows.modeling.intent.export import c_source, compiler
+from flows.intent.c_export import c_source, compiler
+from flows.intent.layout import BLANK_SPELLINGS, FLAG_SPELLINGS, MONTH_SPELLINGS
+from flows.intent.visits import read_visits
 from tests.intent.conftest import changed, compare
 
 STRICT = "-std=c99 -pedantic -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all"

@@ -3,8 +3,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from features.errors import InputError
-from features.visits.reading import read_visits
 from flows.intent import evaluate, load_data, train_model
+from flows.intent.visits import read_visits
 from tests.intent.conftest import changed
 
 

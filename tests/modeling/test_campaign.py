@@ -3,10 +3,10 @@ from datetime import date
 import polars as pl
 import pytest
 
-from features.catalog import MEANINGS
+from features.catalog import ALL_FEATURES
 from features.settings import Campaign
 from flows import modeling
-from flows.modeling.campaign import choose, is_control, reasons
+from flows.campaign.audiences import choose, is_control, reasons
 from flows.modeling.rows import Rows
 
 TODAY = date(2024, 6, 1)
@@ -58,4 +58,4 @@ def test_the_first_reason_is_the_largest_contribution_with_the_rows_own_value(ta
         known = [at for at, value in enumerate(values[row]) if value == value]
         at = max(known, key=lambda at: direction * contributions[row, at])
         name = model.ranker.explained[at]
-        assert said == MEANINGS[name].say(rows[name][row] if name in rows else values[row, at])
+        assert said == ALL_FEATURES[name].say(rows[name][row] if name in rows else values[row, at])

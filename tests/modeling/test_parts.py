@@ -10,14 +10,14 @@ from sklearn.preprocessing import minmax_scale
 
 from features import InputError
 from features.settings import SAMPLERS
-from flows.modeling.calibration import calibrate
-from flows.modeling.encoding import Encoding
-from flows.modeling.linear import Linear
-from flows.modeling.metrics import auc_interval, best_threshold, captured, clearly_better, measure
+from flows.modeling.evaluation.calibration import calibrate
+from flows.modeling.evaluation.metrics import auc_interval, best_threshold, clearly_better, measure, recall_at
+from flows.modeling.evaluation.splits import split_by_group, split_by_time
+from flows.modeling.recipes.encoding import Encoding
+from flows.modeling.recipes.linear import Linear
+from flows.modeling.recipes.samplers import resample
+from flows.modeling.recipes.scaling import Projection
 from flows.modeling.rows import Rows
-from flows.modeling.samplers import resample
-from flows.modeling.scaling import Projection
-from flows.modeling.splits import split_by_group, split_by_time
 
 
 def scored(seed, rows=2_000, slope=1.0):
@@ -44,7 +44,7 @@ def test_the_auc_interval_covers_the_truth_19_times_in_20():
 
 def test_ties_give_no_lift_and_noise_is_not_clearly_better():
     labels, margins = scored(0)
-    assert captured(np.sort(labels), np.zeros(len(labels)), 0.1) == pytest.approx(0.1)
+    assert recall_at(np.sort(labels), np.zeros(len(labels)), 0.1) == pytest.approx(0.1)
     noise = np.random.default_rng(1).normal(size=len(labels))
     assert clearly_better(labels, margins, noise)
     assert not clearly_better(labels, margins, margins + noise / 50)

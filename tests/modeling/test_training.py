@@ -6,15 +6,15 @@ from polars.testing import assert_frame_equal
 from features import InputError
 from features.settings import SAMPLERS, load_settings
 from flows import modeling
+from flows.modeling.evaluation.study import Study
 from flows.modeling.model import Model
 from flows.modeling.rows import Rows
-from flows.modeling.study import Study
 from flows.modeling.training import candidates_of
 
 
 @pytest.fixture(autouse=True)
 def fewer_classic_rounds(monkeypatch):
-    monkeypatch.setattr("flows.modeling.classic.ROUNDS", 100)
+    monkeypatch.setattr("flows.modeling.recipes.classic.ROUNDS", 100)
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def test_a_model_repeats_and_survives_saving(table, tmp_path, recipe, sampler):
 def test_held_out_labels_teach_the_model_nothing(labelled, monkeypatch):
     study = Study.of(labelled, load_settings(folds=2), threads=1)
     [fold, _] = study.folds
-    monkeypatch.setattr("flows.modeling.study.split_by_group", lambda *_: [fold])
+    monkeypatch.setattr("flows.modeling.evaluation.study.split_by_group", lambda *_: [fold])
     is_test = pl.int_range(pl.len()).is_in(study.rows.numbers[fold.test].tolist())
     flipped = labelled.with_columns(label=pl.when(is_test).then(1 - pl.col("label")).otherwise("label"))
     one, other = (modeling.train(rows, recipe=["classic", "full"], sampler="none") for rows in (labelled, flipped))
@@ -73,7 +73,7 @@ def test_held_out_labels_teach_the_model_nothing(labelled, monkeypatch):
 
 
 def test_rows_beyond_one_batch_fit_too(labelled, monkeypatch):
-    monkeypatch.setattr("flows.modeling.full.MOST_LINEAR_ROWS", 600)
+    monkeypatch.setattr("flows.modeling.recipes.full.MOST_LINEAR_ROWS", 600)
     monkeypatch.setattr("flows.modeling.rows.BATCH_ROWS", 600)
     [trial] = modeling.train(labelled, recipe="full", sampler="over", folds=2).trials
     assert trial.facts["classes_after"] == [trial.facts["classes_before"][0]] * 2

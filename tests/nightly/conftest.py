@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.nights import Shop, generated_orders
-from flows.modeling.scorings import Scoring
 from flows.nightly.flow import nightly
+from flows.store.scorings import Scoring
+from tests.nightly.shop import Shop, generated_orders
 
 HORIZON = 7
 ORDERS = generated_orders()

@@ -5,16 +5,16 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 
-from benchmarks.nights import DAY
-from features.checks import check_table
+from features.engine.workers import Workers
 from features.errors import InputError
-from features.tables import FeatureTable
-from features.workers import Workers
-from flows.modeling.champion import read_champion
-from flows.modeling.saved import write_document
-from flows.modeling.scorings import live_scoring
-from flows.nightly.nights import last_night
+from features.staging.checks import check_table
+from features.table.build import FeatureTable
+from flows.store.documents import write_document
+from flows.store.nights import last_night
+from flows.store.runs import read_champion
+from flows.store.scorings import live_scoring
 from tests.nightly.conftest import FIRST, HORIZON, LATER, night
+from tests.nightly.shop import DAY
 
 
 def fails(shop, words, **flags):

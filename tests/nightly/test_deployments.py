@@ -10,9 +10,9 @@ import httpx
 import pytest
 
 from features.demo import write_demo
-from flows.modeling.champion import read_champion
-from flows.modeling.scorings import live_scoring
 from flows.serve.__main__ import main as serve
+from flows.store.runs import read_champion
+from flows.store.scorings import live_scoring
 from tests.conftest import ROOT, answers, free_port, wait_for
 from tests.nightly.conftest import LATER
 

@@ -7,10 +7,10 @@ import subprocess
 from prefect import get_client
 from prefect.client.schemas.sorting import FlowRunSort
 
-from benchmarks.kills import kill_runs
-from features.storage import locked
-from flows.modeling.scorings import live_scoring
+from features.engine.lock import locked
+from flows.store.scorings import live_scoring
 from tests.nightly.conftest import LATER, night
+from tests.nightly.killing import kill_runs
 
 
 def test_killed_runs_lose_nothing(shop, prefect_env):

@@ -5,8 +5,8 @@ from math import log
 import polars as pl
 import pytest
 
-from flows.modeling.drift import baseline_of, psi, watched
-from flows.modeling.outcomes import realised
+from flows.campaign.results import realised
+from flows.modeling.evaluation.drift import baseline_of, psi, watched
 
 
 def pairs(users, merchant=1, **columns):

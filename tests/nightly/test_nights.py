@@ -11,15 +11,14 @@ import pytest
 from prefect import get_client
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.nights import DAY
-from benchmarks.replay import replay
 from features.demo import write_demo
 from features.staging import FileChanged
-from flows.modeling.champion import list_runs, read_champion
-from flows.modeling.scorings import list_scorings, live_scoring
 from flows.nightly.flow import nightly
-from flows.nightly.nights import last_night
+from flows.store.nights import last_night
+from flows.store.runs import list_runs, read_champion
+from flows.store.scorings import list_scorings, live_scoring
 from tests.nightly.conftest import FIRST, HORIZON, LATER, night
+from tests.nightly.shop import DAY, replay
 
 
 def test_a_replay_retrains_reports_prunes_and_equals_a_clean_build(shop, prefect_env):

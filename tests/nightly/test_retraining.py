@@ -6,13 +6,13 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from benchmarks.nights import DAY
 from features.settings import Nightly
-from flows.modeling.champion import Run, list_runs, read_champion
 from flows.nightly.due import why_due
-from flows.nightly.nights import last_night
 from flows.runs.__main__ import main as runs
+from flows.store.nights import last_night
+from flows.store.runs import Run, list_runs, read_champion
 from tests.nightly.conftest import FIRST, HORIZON, LATER, night
+from tests.nightly.shop import DAY
 
 
 def decided(shop, day=None):

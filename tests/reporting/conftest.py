@@ -8,11 +8,11 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from features.demo import write_demo
+from features.engine.workers import Workers
 from features.settings import load_settings
 from features.staging import stage
-from features.workers import Workers
 from flows.runtime.workspace import Workspace
-from flows.train import run as training_run
+from flows.train import job as training_run
 
 # A valid file name that would end a tag, run a script, start mathtext or be filled as a template.
 HOSTILE = "\"'><img src=x onerror=alert(1)> $x^$ {{ 7 }} &lt;"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from flows.modeling.metrics import captured
+from flows.modeling.evaluation.metrics import recall_at
 from flows.reporting.charts import Axis, chart, compact
 from flows.reporting.curves import down_the_list, reliability
 from flows.reporting.marks import Cloud, Line
@@ -32,7 +32,7 @@ def test_curves_agree_with_the_metrics_with_and_without_ties(decimals):
     rows, hits = down_the_list(labels, prob)
     misses, found = rows - hits, hits / labels.sum()
     assert np.trapezoid(found, misses / misses[-1]) == pytest.approx(roc_auc_score(labels, prob), abs=1e-3)
-    assert np.interp(0.1, rows / len(prob), found) == pytest.approx(captured(labels, prob, 0.1))
+    assert np.interp(0.1, rows / len(prob), found) == pytest.approx(recall_at(labels, prob, 0.1))
     predicted, happened = reliability(labels, prob)
     assert happened == pytest.approx(predicted, abs=0.03)
 

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from features.visits.layout import COLUMNS, LABEL, NUMBERS
-from features.visits.reading import demo_visits
-from flows.reporting.intent_page import write_intent_page
-from flows.reporting.visit_charts import correlations, leading_columns, purchase_rates
+from flows.intent.layout import COLUMNS, LABEL, NUMBERS
+from flows.intent.pages.intent_page import write_intent_page
+from flows.intent.pages.visit_charts import correlations, leading_columns, purchase_rates
+from flows.intent.visits import demo_visits
 from tests.intent.conftest import compare
 from tests.reporting.conftest import HOSTILE, cells, chart_titles
 

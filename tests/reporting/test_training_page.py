@@ -3,7 +3,7 @@ from datetime import date
 
 import polars as pl
 
-from features.log import BUY
+from features.schema import BUY
 from flows.reporting.log_charts import activity, click_farming
 from flows.reporting.notices import DEMO_NOTICE
 from tests.reporting.conftest import HOSTILE, cells, chart_titles

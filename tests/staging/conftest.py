@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
 
+from features.engine.workers import Workers
 from features.settings import load_settings
 from features.staging import stage
-from features.workers import Workers
 
 EVENT = ["user_id", "merchant_id", "item_id", "category_id", "brand_id", "day", "action", "quantity", "amount"]
 

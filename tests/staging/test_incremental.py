@@ -3,9 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from features.engine.database import connect
 from features.errors import RunError
-from features.gateway import connect
-from features.log import bucket_of
+from features.schema import bucket_of
 from features.staging import FileChanged, buckets, events, input_files
 from tests.staging.conftest import events_of
 
@@ -51,7 +51,7 @@ def test_a_new_day_leaves_the_big_file_alone_and_joins_its_buckets(desk, monkeyp
     log = desk.stage(MAPPING | {"path": desk.folder / "day-*.csv"})
     assert len(log.buckets) == 8
     assert len(events_of(log)) == 706
-    with connect(desk.workers.share()) as database:
+    with connect(desk.workers.budget()) as database:
         for bucket, files in enumerate(log.buckets):
             assert (files[:1], len(files)) == (before.buckets[bucket], 2)
             database.view("events", files)

@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 from features.errors import InputError
-from features.init import suggest
-from features.log import BUY, CLICK, RETURN
+from features.schema import BUY, CLICK, RETURN
 from features.staging import inspect, read_contacts, read_user_list
+from features.staging.shop.suggest import suggest
 from tests.staging.conftest import events_of
 
 PLAIN = {"user": "who", "time": "when"}

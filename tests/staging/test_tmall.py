@@ -4,10 +4,10 @@ from datetime import date, timedelta
 import polars as pl
 import pytest
 
-from features.check import describe, summarise
 from features.errors import InputError
 from features.reading.text import TextFile
 from features.staging import has_input, inspect
+from features.staging.describe import describe, summarise
 from tests.staging.conftest import events_of
 
 LOG = "user_id,item_id,cat_id,seller_id,brand_id,time_stamp,action_type"

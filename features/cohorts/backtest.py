@@ -1,0 +1,107 @@
+"""Cohorts picked from a shop's own log: the backtest's cutoffs, and the day to score."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+
+from features.cohorts.cohort import Cohort, from_log
+from features.engine.database import ResourceBudget, connect
+from features.engine.workers import Workers
+from features.errors import InputError
+from features.schema import BUY
+from features.settings import Target
+from features.staging.log import Log
+
+CUTOFFS_PER_HORIZON = 3
+MOST_TRAINING_CUTOFFS = 7
+# Once the training cutoffs hold this many pairs, an older one adds time and little else.
+ENOUGH_PAIRS = 200_000
+SHORTEST_HISTORY_DAYS = 7
+
+
+def backtest_cohorts(target: Target, last_day: date, log: Log, workers: Workers) -> list[Cohort]:
+    """The one to test on, then earlier ones."""
+    cutoffs = plan_cutoffs(log.first_day, last_day, target)
+    horizon = timedelta(target.horizon_days)
+    tested, *earlier = _with_sizes([_cohort_at(day, target, log, day + horizon) for day in cutoffs], log, workers)
+    between = [cohort for cohort in earlier if cohort.cutoff + horizon > tested.cutoff]
+    training: list[Cohort] = []
+    for cohort in earlier[len(between) :]:
+        if cohort.size["pairs"] and sum(taken.size["pairs"] for taken in training) < ENOUGH_PAIRS:
+            training.append(cohort)
+    if not training or not tested.size["pairs"]:
+        empty = earlier[len(between)] if tested.size["pairs"] else tested
+        raise InputError(
+            f'Cohort "{target.cohort}" is empty at the cutoff {empty.cutoff}: nobody made such a purchase in the '
+            f"{target.window_days} days up to it. Check the actions and statuses, or raise window_days."
+        )
+    # Only the final refit can use the cutoffs in between, so they are worth building only where rows are scarce.
+    return [tested, *(between if tested.size["pairs"] * len(cutoffs) < ENOUGH_PAIRS else []), *training]
+
+
+def current_cohort(target: Target, day: date, log: Log, workers: Workers) -> Cohort:
+    [cohort] = _with_sizes([_cohort_at(day, target, log)], log, workers)
+    if not cohort.size["pairs"]:
+        raise InputError(
+            f'Cohort "{target.cohort}" is empty on {cohort.cutoff}, so there is nobody to score. '
+            "Check --as-of, or raise window_days."
+        )
+    return cohort
+
+
+def plan_cutoffs(first_day: date, last_day: date, target: Target) -> list[date]:
+    """The backtest's cutoff, then earlier ones. Every label window ends within the log.
+
+    With a 30-day horizon and a log that ends on 14 August, the backtest's features end on 15 July and its labels on
+    14 August. Training cutoffs are those up to 15 June, whose labels end by 15 July.
+
+    >>> cutoffs = plan_cutoffs(date(2013, 5, 20), date(2013, 8, 14), Target(horizon_days=30))
+    >>> [f"{day:%d %b}" for day in cutoffs]
+    ['15 Jul', '05 Jul', '25 Jun', '15 Jun', '05 Jun']
+    """
+    horizon, days = target.horizon_days, (last_day - first_day).days
+    if days < _days_needed(target):
+        fitting = (
+            h for h in range(days // 2, 0, -1) if days >= _days_needed(target.model_copy(update={"horizon_days": h}))
+        )
+        longest = next(fitting, None)
+        remedy = f"Set horizon_days = {longest} or less under [target], or add" if longest else "Add"
+        raise InputError(
+            f"The log covers {days + 1} days ({first_day} to {last_day}), and a {horizon}-day horizon needs "
+            f"{_days_needed(target) + 1}: some history, one horizon to train on and one to test on. "
+            f"{remedy} older orders."
+        )
+    steps = range(CUTOFFS_PER_HORIZON + MOST_TRAINING_CUTOFFS)
+    backs = sorted({horizon + step * horizon // CUTOFFS_PER_HORIZON for step in steps})
+    return [last_day - timedelta(back) for back in backs if days - back >= _days_needed(target) - 2 * horizon]
+
+
+def _days_needed(target: Target) -> int:
+    return _burn_in(target) + SHORTEST_HISTORY_DAYS + 2 * target.horizon_days
+
+
+def _burn_in(target: Target) -> int:
+    """At a log's start every buyer looks new."""
+    if target.cohort == "all":
+        return 0
+    return target.horizon_days if target.burn_in_days is None else target.burn_in_days
+
+
+def _cohort_at(cutoff: date, target: Target, log: Log, label_until: date | None = None) -> Cohort:
+    return Cohort(cutoff, None, target, label_until, log.first_day + timedelta(_burn_in(target)))
+
+
+def _with_sizes(cohorts: list[Cohort], log: Log, workers: Workers) -> list[Cohort]:
+    buckets = workers.map("Counting cohorts", _measure_bucket, [(cohorts, files) for files in log.buckets])
+    return [
+        replace(cohort, size={name: sum(size[name] for size in sizes) for name in sizes[0]})
+        for cohort, sizes in zip(cohorts, zip(*buckets, strict=True), strict=True)
+    ]
+
+
+def _measure_bucket(job: tuple[list[Cohort], tuple[Path, ...]], budget: ResourceBudget) -> list[dict[str, int]]:
+    cohorts, files = job
+    with connect(budget) as db:
+        db.view("staged", files)
+        db.keep("events", f"select distinct user_id, merchant_id, day, action from staged where action = {BUY}")
+        return [db.row(from_log("cohort_size", cohort), **cohort.values) for cohort in cohorts]

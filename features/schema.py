@@ -1,0 +1,11 @@
+"""The codes and keys that every table shares."""
+
+CLICK, CART, BUY, FAVORITE, RETURN = range(5)
+ACTIONS = {"click": CLICK, "cart": CART, "buy": BUY, "favorite": FAVORITE}
+PAIR = ("user_id", "merchant_id")
+KEYS = (*PAIR, "cutoff")
+
+
+def bucket_of(user: str, buckets: int) -> str:
+    """The SQL for the bucket that holds all the events of the user in column `user`."""
+    return f"hash({user}) % {buckets}"

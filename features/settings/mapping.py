@@ -1,0 +1,127 @@
+"""How a shop's own columns map to ours: the [events], [users] and [items] tables of the TOML. See docs/input.md."""
+
+import codecs
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from features.settings.loading import Location, Section
+
+Action = Literal["click", "cart", "buy", "favorite", "return", "ignore"]
+USUAL_ACTIONS: dict[Action, tuple[str, ...]] = {
+    "click": ("click", "view", "pv", "page_view", "pageview", "view_item"),
+    "cart": ("cart", "add_to_cart", "addtocart"),
+    "buy": ("buy", "purchase", "order", "transaction"),
+    "favorite": ("favorite", "favourite", "fav", "wishlist", "add_to_wishlist"),
+    "return": ("return", "refund"),
+    "ignore": ("remove_from_cart",),
+}
+NO_PURCHASE = ("failed", "cancelled", "canceled", "refunded", "voided", "expired", "draft", "checkout-draft", "trash")
+
+
+def _as_words(value: Any) -> Any:
+    values = value if isinstance(value, list | tuple) else [value]
+    return [str(word).strip() if isinstance(word, int | str) else word for word in values]
+
+
+def _known_zone(name: str) -> str:
+    if name not in available_timezones():
+        raise ValueError('there is no such time zone; use a name such as "Europe/London"')
+    return name
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError('there is no such encoding; use a name such as "cp1251" or "shift_jis"') from None
+    return codecs.lookup(name).name.replace("-", "_")
+
+
+def _usable_format(time_format: str) -> str:
+    """A format must at least read back the month and day that it writes."""
+    if time_format != "unix":
+        moment = datetime.fromisoformat("2001-02-03T04:05:06Z")
+        try:
+            read = datetime.strptime(moment.strftime(time_format), time_format.replace("%-", "%"))
+        except Exception:
+            read = None
+        if not read or (read.month, read.day) != (moment.month, moment.day):
+            raise ValueError('use strptime codes with a month and a day, as in "%d/%m/%Y", or "unix"')
+    return time_format
+
+
+# Cell values, as TOML text or whole numbers, one or a list.
+Words = Annotated[tuple[str, ...], BeforeValidator(_as_words)]
+Zone = Annotated[str, AfterValidator(_known_zone)]
+
+
+class File(Section):
+    path: Location
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+
+
+class Events(File):
+    user: str
+    time: str
+    merchant: str | None = None
+    item: str | None = None
+    category: str | None = None
+    brand: str | None = None
+    action: str | None = None
+    order: str | None = None
+    status: str | None = None
+    cancelled: str | None = None
+    quantity: str | None = None
+    amount: str | None = None
+    unit_price: str | None = None
+    order_total: str | None = None
+
+    id_type: Literal["text", "integer"] = "text"
+    lowercase_users: bool = False
+    anonymous_users: Words = ()
+    time_format: Annotated[str, AfterValidator(_usable_format)] | None = None
+    year: int | None = Field(None, gt=1900, lt=2200)
+    timezone: Zone | None = None
+    actions: dict[Action, Words] | None = None
+    exclude_statuses: Words = NO_PURCHASE
+    exclude_items: Words = ()
+
+    @property
+    def action_words(self) -> dict[str, Action]:
+        """What each value of the action column means, in lower case."""
+        return {word.lower(): action for action, words in (self.actions or USUAL_ACTIONS).items() for word in words}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if sum(money is not None for money in (self.amount, self.unit_price, self.order_total)) > 1:
+            raise ValueError("give only one of amount, unit_price and order_total")
+        needs = {"order_total": "order", "actions": "action", "exclude_items": "item"}
+        for key, column in needs.items():
+            if getattr(self, key) and not getattr(self, column):
+                raise ValueError(f"{key} needs the {column} column; name it too")
+        for action, words in (self.actions or {}).items():
+            if twice := [word for word in words if self.action_words[word.lower()] != action]:
+                raise ValueError(f"actions gives {twice[0]!r} two meanings; keep one")
+        return self
+
+
+class Users(File):
+    user: str
+    gender: str | None = None
+    age: str | None = None
+    age_range: str | None = None
+
+    @model_validator(mode="after")
+    def _one_age(self) -> Self:
+        if self.age and self.age_range:
+            raise ValueError("give either age (years) or age_range (T-mall's codes), not both")
+        return self
+
+
+class Items(File):
+    item: str
+    category: str | None = None
+    brand: str | None = None

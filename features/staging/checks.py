@@ -1,0 +1,123 @@
+"""The checks in sql/checks/. Each selects what is wrong, so no rows means that it passed."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from features.engine.database import Database, ResourceBudget, connect, render
+from features.engine.workers import Workers
+from features.errors import InputError
+from features.schema import KEYS
+from features.settings import Settings
+from features.staging.log import Log
+from features.table.build import FeatureTable
+
+# The furthest that any shop's clock is ahead of UTC.
+EARLIEST_ZONE = timedelta(hours=14)
+LIMITS = {"longest_leap_days": 90, "longest_pause_days": 30, "low_share": 0.2, "fewest_usual_events": 20}
+# What to say of a check's first row.
+MESSAGES = {
+    "unique_keys": "{keys:,} pairs have more than one row of features. Delete the output's cache/, and run again.",
+    "unknown_actions": (
+        "{file} has {rows:,} rows with an unknown action, the first on line {line}. "
+        "Correct them, or list the action in `actions` under [events]."
+    ),
+    "future_dates": (
+        "{events:,} events are dated in the future, from {first_day}. "
+        "Correct or remove their rows, or check `time_format` and `year` under [events]."
+    ),
+    "date_leaps": (
+        "The log leaps from {day_before} to {day}, far into its future. "
+        "Correct or remove those rows or, if they are real, run once with --as-of set to the log's last day."
+    ),
+    "stray_days": (
+        "The log has nothing between {day_before} and its last rows, of {day}, and every window would count from "
+        "those. Correct their dates, or say which day is today with --as-of."
+    ),
+    "stale_log": (
+        "The log is stale: it has had no new day for {nights} nights, and ends on {last_day}. "
+        "Check the export that delivers it, or raise `stale_nights` under [nightly]."
+    ),
+    "low_volume": "{day} has {events:,} events, where a {day:%A} usually has {usual:,.0f}. Is its file whole?",
+}
+WARNINGS = {"low_volume"}
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    result: Literal["passed", "warning", "failed"]
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Where the log stands in time."""
+
+    today: date
+    # The log's last day when it last passed, and the nights since that day first came.
+    known_day: date | None
+    waited_nights: int
+    # The nights that the log has now gone without a new day.
+    idle_nights: int
+
+
+def check_log(settings: Settings, log: Log, clock: Clock, budget: ResourceBudget) -> list[Check]:
+    """Reads only the daily totals and the rejects, so that its cost does not grow with the events."""
+    names = ["unknown_actions", "low_volume"]
+    # A run with --as-of sees no later event, and its user vouches for the day.
+    names += [] if settings.as_of else ["future_dates", "date_leaps"]
+    # A data set that comes with its labels is finished.
+    names += [] if log.labelled else ["stale_log"]
+    with connect(budget, **vars(clock), **LIMITS, stale_nights=settings.nightly.stale_nights) as db:
+        db.connection.register("daily", _daily(log).filter(pl.col("day") <= (settings.as_of or date.max)).to_arrow())
+        db.connection.register("rejects", _rejects(log).to_arrow())
+        return [_check(db, name) for name in names]
+
+
+def require_sound_end(settings: Settings, log: Log, budget: ResourceBudget) -> None:
+    """For a single run, which has no earlier nights to compare with. Labels from a file bring their own cutoff."""
+    if settings.events and not settings.as_of:
+        with connect(budget, today=(datetime.now(UTC) + EARLIEST_ZONE).date(), **LIMITS) as db:
+            db.connection.register("daily", _daily(log).to_arrow())
+            for check in (_check(db, name) for name in ("future_dates", "stray_days")):
+                if check.result == "failed":
+                    raise InputError(check.message)
+
+
+def check_table(table: FeatureTable, workers: Workers) -> Check:
+    """A user's rows are all in one part, so the parts are checked apart."""
+    checks = workers.map("Checking keys", _check_part, table.parts)
+    return max(checks, key=lambda check: check.result == "failed")
+
+
+def _check_part(part: Path, budget: ResourceBudget) -> Check:
+    with connect(budget) as db:
+        db.view("keyed", part)
+        return _check(db, "unique_keys", keys=KEYS)
+
+
+def _check(db: Database, name: str, **shape: Any) -> Check:
+    faults = db.frame(render(f"checks/{name}", **shape))
+    if faults.is_empty():
+        return Check(name, "passed")
+    return Check(name, "warning" if name in WARNINGS else "failed", MESSAGES[name].format(**faults.row(0, named=True)))
+
+
+def _daily(log: Log) -> pl.DataFrame:
+    return pl.DataFrame(log.daily, ["day", "action", "events"], orient="row")
+
+
+def _rejects(log: Log) -> pl.DataFrame:
+    schema = pl.Schema({"line": pl.Int64(), "problem": pl.String(), "file": pl.String()})
+    found = [
+        pl.read_csv(source.rejects.read_bytes(), infer_schema=False).select(
+            pl.col("line").cast(pl.Int64), "problem", file=pl.lit(str(source.path))
+        )
+        for source in log.sources
+        if source.rejects
+    ]
+    return pl.concat([schema.to_frame(), *found])

@@ -1,0 +1,116 @@
+"""What the input holds, as read, so that a user can see a misreading before training."""
+
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from features.engine.database import ResourceBudget, connect, render
+from features.engine.workers import Workers
+from features.schema import ACTIONS, RETURN
+from features.settings import Settings
+from features.staging import inspect, stage
+from features.staging.log import FileReport, Log
+
+_ACTION_NAMES = {code: name for name, code in ACTIONS.items()} | {RETURN: "return"}
+_MAY_BE_BLANK = {"item": "item_id", "category": "category_id", "brand": "brand_id"} | {
+    key: key for key in ("quantity", "amount")
+}
+REJECTS_SHOWN = 10
+
+
+def summarise(settings: Settings) -> dict[str, Any]:
+    """Facts that JSON can hold. The input is staged in a temporary folder, so nothing is written under --out."""
+    inspect(settings)
+    with tempfile.TemporaryDirectory() as folder:
+        workers = Workers(Path(folder), settings.threads, settings.memory)
+        log = stage(settings.model_copy(update={"out": Path(folder)}), workers)
+        totals = Counter[str]()
+        mapped = {key: column for key, column in _MAY_BE_BLANK.items() if key in log.has}
+        for bucket in workers.map("Counting", _count_bucket, [(files, [*mapped.values()]) for files in log.buckets]):
+            totals.update(bucket)
+        with connect(workers.budget()) as database:
+            database.view("events", [path for files in log.buckets for path in files])
+            merchants = database.row("select count(distinct merchant_id) as n from events")["n"]
+        actions = Counter[str]()
+        for _, action, events in sorted(log.daily, key=lambda row: row[1]):
+            actions[_ACTION_NAMES[action]] += events
+        return {
+            "files": [_file_facts(source) for source in log.sources],
+            "rows": actions.total(),
+            "users": totals["users"],
+            "merchants": merchants,
+            "days": len({day for day, _, _ in log.daily}),
+            "first_day": log.first_day.isoformat(),
+            "last_day": log.last_day.isoformat(),
+            "actions": dict(actions),
+            "blanks": {key: totals[column] for key, column in mapped.items()} | _profile_blanks(log),
+            "duplicates": totals["duplicates"],
+            **({"bought": round(totals["bought"], 2)} if "amount" in log.has else {}),
+            **_pair_facts(log),
+            "is_demo": log.is_demo,
+        }
+
+
+def describe(summary: dict[str, Any]) -> str:
+    lines = ["This is generated demo data."] if summary["is_demo"] else []
+    for file in summary["files"]:
+        copy = f"the same as {file['duplicate_of']}, counted once" if file["duplicate_of"] else None
+        lines.append(f"{file['path']} ({file['role']}): {copy or _listed(file['counts'])}")
+        lines += [f"    rejected line {row['line']}: {row['problem']}" for row in file["first_rejects"]]
+    facts = {
+        "Rows": f"{summary['rows']:,} events",
+        "Users": f"{summary['users']:,}",
+        "Merchants": f"{summary['merchants']:,}",
+        "Days": f"{summary['days']:,}, from {summary['first_day']} to {summary['last_day']}",
+        "Actions": _listed(summary["actions"]),
+        "Blanks": _listed(summary["blanks"]),
+        "Duplicates": f"{summary['duplicates']:,} events equal another in every staged column; they are kept",
+    }
+    if "bought" in summary:
+        facts["Bought"] = f"{summary['bought']:,.2f}, before returns"
+    if "labelled_pairs" in summary:
+        facts["Labelled"] = f"{summary['labelled_pairs']:,} pairs, {summary['positives']:,} positive"
+    if "pairs_to_score" in summary:
+        facts["To score"] = f"{summary['pairs_to_score']:,} pairs"
+    return "\n".join([*lines, "", *(f"{name:<12}{text}" for name, text in facts.items())])
+
+
+def _count_bucket(job: tuple[tuple[Path, ...], list[str]], budget: ResourceBudget) -> dict[str, Any]:
+    files, may_be_blank = job
+    with connect(budget, buy=ACTIONS["buy"]) as database:
+        database.view("events", files)
+        return database.row(render("staging/summary", may_be_blank=may_be_blank))
+
+
+def _file_facts(source: FileReport) -> dict[str, Any]:
+    rejects = pl.read_csv(source.rejects, columns=["line", "problem"], glob=False) if source.rejects else pl.DataFrame()
+    return {
+        "path": str(source.path),
+        "role": source.role,
+        "counts": source.counts,
+        "duplicate_of": source.duplicate_of and str(source.duplicate_of),
+        "first_rejects": rejects.head(REJECTS_SHOWN).to_dicts(),
+    }
+
+
+def _profile_blanks(log: Log) -> dict[str, int]:
+    if not (log.users and "profile" in log.has):
+        return {}
+    return pl.read_parquet(log.users, columns=["age_range", "gender"], glob=False).null_count().row(0, named=True)
+
+
+def _pair_facts(log: Log) -> dict[str, int]:
+    facts: dict[str, int] = {}
+    if log.labelled:
+        labels = pl.read_parquet(log.labelled, glob=False)["label"]
+        facts |= {"labelled_pairs": len(labels), "positives": int(labels.sum())}
+    if log.to_score:
+        facts["pairs_to_score"] = pl.read_parquet(log.to_score, glob=False).height
+    return facts
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items()) or "none"

@@ -1,0 +1,80 @@
+"""The staged log: all that the rest of the pipeline knows of the input."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from features.engine.cache import digest
+from features.errors import InputError
+
+
+@dataclass(frozen=True)
+class FileReport:
+    """One input file. `counts` accounts for its rows: `read` = `kept` + `rejected`, and why some are no purchase."""
+
+    path: Path
+    role: str
+    fingerprint: str
+    counts: dict[str, int]
+    parsed: bool
+    duplicate_of: Path | None = None
+    # The CSV of the rejected rows with their line numbers, if there are any.
+    rejects: Path | None = None
+
+
+@dataclass(frozen=True)
+class Log:
+    """Staged Parquet files, and what they hold.
+
+    An event is `user_id, merchant_id, item_id, category_id, brand_id, day, action`, and in a shop's own log
+    `quantity, amount`. Ids are all BIGINT or all VARCHAR, except that a single shop's merchant is always the text
+    "shop". A return has a positive quantity and amount. Columns that the input lacks are NULL.
+    """
+
+    # The cache key of each staged part, with the first day that it can affect.
+    parts: tuple[tuple[str, date], ...]
+    # The event files of each user bucket, by `bucket_of`. No bucket is without a file.
+    buckets: tuple[tuple[Path, ...], ...]
+    # What the settings map, out of: click, cart, favorite, merchant, item, category, brand, quantity, amount, profile.
+    has: frozenset[str]
+    # The events of each day and action: `day, action, events`, as rows in day order.
+    daily: tuple[tuple[date, int, int], ...]
+    # One row a user: `user_id, age_range, gender` in T-mall's codes, NULL where blank.
+    users: Path | None
+    # `user_id, merchant_id, label, position`, in the file's order. None where labels come from the log.
+    labelled: Path | None
+    # `user_id, merchant_id, position`: every row of --pairs, or else of the test file.
+    to_score: Path | None
+    sources: tuple[FileReport, ...]
+    is_demo: bool
+    # The cache folders in use, which housekeeping must spare.
+    folders: tuple[Path, ...]
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever anything staged does."""
+        return self.fingerprint_until(date.max)
+
+    def fingerprint_until(self, day: date) -> str:
+        """Stays the same when files with only later days arrive, and so do the features at that cutoff."""
+        return digest(sorted({key for key, first_day in self.parts if first_day <= day}))
+
+    @property
+    def first_day(self) -> date:
+        return self.daily[0][0]
+
+    @property
+    def last_day(self) -> date:
+        return self.daily[-1][0]
+
+    def last_day_until(self, as_of: date | None) -> date:
+        """The last day with events up to `as_of`, which is the same whether or not later events exist."""
+        days = [day for day, _, _ in self.daily if day <= (as_of or date.max)]
+        if not days:
+            raise InputError(f"--as-of {as_of} is before the log's first day, {self.first_day}. Choose a later day.")
+        return days[-1]
+
+    def describe(self) -> list[dict[str, Any]]:
+        """The sources, as run.json records them."""
+        return [vars(source) for source in self.sources]

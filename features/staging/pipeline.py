@@ -1,0 +1,129 @@
+"""Staging a run's whole input."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from features.demo import DEMO_MARKER
+from features.engine.atomic import remove_unfinished
+from features.engine.workers import Workers
+from features.errors import InputError
+from features.settings import Settings
+from features.staging.buckets import part_files
+from features.staging.contacts import contact_folders
+from features.staging.events import needs_merge, parse_events
+from features.staging.file_cache import FileVersion, StagedFile, fingerprint_all, stage_files
+from features.staging.inputs import find_inputs
+from features.staging.log import FileReport, Log
+from features.staging.merge import Arrangement, arrange
+from features.staging.side_tables import TABLE, parse_table
+from features.staging.tmall.packed import unpack_tables
+
+_TMALL_HAS = frozenset({"click", "cart", "favorite", "merchant", "item", "category", "brand", "profile"})
+
+
+def stage(settings: Settings, workers: Workers) -> Log:
+    """Parses the files that are new or changed, and describes all that is staged. The caller holds the lock."""
+    remove_unfinished(settings.cache / "staged")
+    versions = fingerprint_all(workers, find_inputs(settings))
+    originals: dict[tuple[str, str], FileVersion] = {}
+    for version in versions:
+        originals.setdefault((version.file.role, version.fingerprint), version)
+    # The small tables go first, so that a fault in one is found before the long work.
+    beside = stage_files(settings, workers, parse_table, [v for v in originals.values() if v.file.role != "events"])
+    logs = stage_files(settings, workers, parse_events, [v for v in originals.values() if v.file.role == "events"])
+    _refuse_unusable(settings, logs, beside)
+
+    by_role = {staged.version.file.role: staged for staged in beside}
+    tables: dict[str, Path] = {role: staged.folder / TABLE for role, staged in by_role.items()}
+    arrangement = arrange(settings, workers, logs, by_role.get("items"))
+    folders = [staged.folder for staged in (*logs, *beside)] + list(arrangement.folders)
+    if packed := [staged for staged in logs if staged.version.file.packed]:
+        folder, unpacked = unpack_tables(settings, packed)
+        folders, tables = [*folders, folder], unpacked | tables
+
+    sources = {staged.version: _source(staged, arrangement) for staged in (*logs, *beside)}
+    return Log(
+        parts=_parts(settings, logs, folders, arrangement),
+        buckets=tuple(
+            tuple(path for folder in arrangement.folders for path in part_files(folder, bucket))
+            for bucket in range(arrangement.buckets)
+        ),
+        has=_has(settings),
+        daily=_daily(arrangement),
+        users=tables.get("users"),
+        labelled=tables.get("labels"),
+        to_score=tables.get("pairs"),
+        sources=tuple(sources.get(v) or _duplicate(v, originals[v.file.role, v.fingerprint]) for v in versions),
+        is_demo=any((staged.version.file.path.parent / DEMO_MARKER).exists() for staged in logs),
+        folders=tuple(dict.fromkeys([*folders, *contact_folders(settings, versions)])),
+    )
+
+
+def _refuse_unusable(settings: Settings, logs: Sequence[StagedFile], beside: Sequence[StagedFile]) -> None:
+    rejected = [source for staged in (*logs, *beside) if (source := staged.source()).rejects]
+    if (total := sum(source.counts["rejected"] for source in rejected)) > settings.max_bad_rows:
+        raise InputError(
+            f"{total} rows are bad, more than the {settings.max_bad_rows} allowed, in "
+            f"{', '.join(str(source.path) for source in rejected[:5])}. Correct them, or raise --max-bad-rows."
+        )
+    if not any(staged.facts["events"] for staged in logs):
+        counts = sum((Counter(staged.facts["counts"]) for staged in logs), Counter[str]())
+        rows = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in counts.items()) or "none"
+        where = logs[0].version.file.path
+        raise InputError(f"The log is empty: {where} holds no events (rows: {rows}). Check the export and its mapping.")
+
+
+def _parts(
+    settings: Settings, logs: Sequence[StagedFile], folders: Sequence[Path], arrangement: Arrangement
+) -> tuple[tuple[str, date], ...]:
+    if needs_merge(settings):
+        # A later file may cancel an earlier day's order.
+        return tuple((folder.name, date.min) for folder in folders)
+    first_days = {
+        staged.folder: date.fromisoformat(staged.facts["daily"][0][0])
+        for staged in logs
+        if staged.facts["daily"] and not staged.version.file.packed
+    }
+    merged = set(arrangement.folders) - {staged.folder for staged in logs}
+    return tuple((folder.name, first_days.get(folder, date.min)) for folder in folders if folder not in merged)
+
+
+def _source(staged: StagedFile, arrangement: Arrangement) -> FileReport:
+    source = staged.source()
+    if not (lost := arrangement.superseded.get(staged.folder)):
+        return source
+    remaining = {name: source.counts[name] - count for name, count in lost.items() if count}
+    return replace(source, counts=source.counts | remaining | {"superseded": lost["events"]})
+
+
+def _duplicate(version: FileVersion, original: FileVersion) -> FileReport:
+    counts = {"read": 0, "kept": 0, "rejected": 0}
+    return FileReport(version.file.path, version.file.role, version.fingerprint, counts, False, original.file.path)
+
+
+def _daily(arrangement: Arrangement) -> tuple[tuple[date, int, int], ...]:
+    totals = Counter[tuple[str, int]]()
+    for facts in arrangement.folders.values():
+        totals.update({(day, action): events for day, action, events in facts["daily"]})
+    if not totals:
+        raise InputError("The log is empty: newer files cancel every order. Check the exports.")
+    return tuple((date.fromisoformat(day), action, events) for (day, action), events in sorted(totals.items()))
+
+
+def _has(settings: Settings) -> frozenset[str]:
+    events, users, items = settings.events, settings.users, settings.items
+    if not events:
+        return _TMALL_HAS
+    mapped = {
+        **{
+            action: events.action and action in events.action_words.values() for action in ("click", "cart", "favorite")
+        },
+        **{key: getattr(events, key) for key in ("merchant", "item", "quantity")},
+        **{key: getattr(events, key) or getattr(items, key, None) for key in ("category", "brand")},
+        "amount": events.amount or events.unit_price or events.order_total,
+        "profile": users and (users.gender or users.age or users.age_range),
+    }
+    return frozenset(key for key, present in mapped.items() if present)

@@ -1,0 +1,1 @@
+"""Planning, building and exporting the feature table."""

@@ -1,0 +1,53 @@
+"""The feature table alone, for `features build` and for notebooks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from features.cohorts import scoring_cohort, training_cohorts
+from features.engine.atomic import atomic_write
+from features.engine.lock import locked
+from features.engine.spreadsheet import write_csv
+from features.engine.workers import Workers
+from features.errors import InputError
+from features.settings import Settings
+from features.staging import input_files, inspect, stage
+from features.staging.checks import require_sound_end
+from features.table.build import build_table
+from features.table.selection import within_limit
+
+
+@contextmanager
+def feature_rows(settings: Settings) -> Iterator[tuple[pl.LazyFrame, tuple[str, ...]]]:
+    """The rows to learn from and to score, and the recipe's features. They can be read until the block ends."""
+    inspect(settings)
+    with locked(settings.out):
+        workers = Workers(settings.cache, settings.threads, settings.memory)
+        log = stage(settings, workers)
+        require_sound_end(settings, log, workers.budget())
+        cohorts = training_cohorts(settings, log, workers) if settings.events or log.labelled else []
+        if settings.events or not cohorts:
+            cohorts.append(scoring_cohort(settings, log, workers))
+        table = build_table(settings, log, cohorts, settings.recipe[-1] if settings.recipe else "full", workers)
+        yield within_limit(table.scan(), settings.limit), table.features
+
+
+def export(settings: Settings, path: Path) -> tuple[int, int]:
+    """Writes Parquet or CSV, by the name's ending. Returns the numbers of rows and features."""
+    if path.suffix not in (".parquet", ".csv") or path.is_dir():
+        raise InputError(f"--to {path} must name a file that ends in .parquet or .csv.")
+    if path.resolve().is_relative_to(Path("data/raw").resolve()) or path.resolve() in map(
+        Path.resolve, input_files(settings)
+    ):
+        raise InputError(f"--to {path} is among the input, which is only ever read. Choose another place.")
+    with feature_rows(settings) as (rows, features), atomic_write(path, durable=False) as temporary:
+        # Labels from a file have one cutoff, and the classic table then keeps to the study's columns.
+        cutoff = [] if settings.recipe == ("classic",) and not settings.events else ["cutoff"]
+        rows = rows.select("user_id", "merchant_id", *cutoff, "label", "is_outlier", *features)
+        if path.suffix == ".csv":
+            write_csv(rows, temporary)
+        else:
+            rows.sink_parquet(temporary, compression="lz4", statistics=False)
+        return rows.select(pl.len()).collect().item(), len(features)

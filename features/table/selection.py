@@ -1,0 +1,39 @@
+"""The rows and columns of a feature table that a model learns from."""
+
+from collections.abc import Sequence
+
+import polars as pl
+import polars.selectors as cs
+
+from features.catalog import CLASSIC, FEATURES, full_recipe, with_ingredients
+from features.catalog.encoded import CATEGORY_MIX
+from features.schema import ACTIONS, KEYS
+from features.table.build import CONTEXT, SPEND
+
+# What training reads of every table, beside its features.
+FRAME_COLUMNS = (*KEYS, "label", "label_until", "position", "is_outlier", "has_blank_profile")
+
+
+def full_features_in(columns: Sequence[str]) -> tuple[str, ...]:
+    """The full recipe's features among a table's columns, without those that are only there as context."""
+    sure = [name for name in columns if name in FEATURES and name not in (*CLASSIC, *CONTEXT, SPEND)]
+    has = {need for feature in with_ingredients(sure) for need in feature.needs.split()}
+    # The context has every action and profile column. Those that the log lacks are constant, and so unused.
+    return (
+        tuple(name for name in full_recipe(frozenset({*has, "profile", *ACTIONS})) if name in columns) if sure else ()
+    )
+
+
+def within_limit(rows: pl.LazyFrame, limit: int | None) -> pl.LazyFrame:
+    """Leaves out the labelled pairs after the first `limit` of each cutoff."""
+    if not limit:
+        return rows
+    ordered = rows.filter(pl.col("label").is_not_null()).select(*KEYS, "position").sort("position", *KEYS)
+    return rows.join(
+        ordered.filter(pl.int_range(pl.len()).over("cutoff") >= limit), on=KEYS, how="anti", maintain_order="left"
+    )
+
+
+def labelled(rows: pl.LazyFrame, limit: int | None) -> pl.DataFrame:
+    mix = cs.by_name(CATEGORY_MIX.name, require_all=False).cast(pl.Categorical)
+    return within_limit(rows.filter(pl.col("label").is_not_null()), limit).with_columns(mix).collect()

@@ -1,1 +1,0 @@
-"""Tables of single visits, in the layout of UCI Online Shoppers."""

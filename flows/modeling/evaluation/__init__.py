@@ -1,0 +1,1 @@
+"""Judging models honestly: splits, calibration, metrics and drift."""

@@ -1,0 +1,98 @@
+"""The labelled rows of a run, their folds, and which of them each recipe may fit on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from features.catalog import ACTION_CODES
+from features.errors import InputError
+from features.settings import Recipe, Settings, refuse_folds_in_time
+from features.table.selection import full_features_in
+from flows.modeling.evaluation.splits import (
+    FEWEST_TEST_POSITIVES,
+    HELD_OUT,
+    Fold,
+    require_both_classes,
+    split_by_group,
+    split_by_time,
+)
+from flows.modeling.rows import Rows
+
+DEFAULT_FOLDS = 5
+MOST_BLANK_PROFILES = 0.2
+
+
+@dataclass(frozen=True)
+class Study:
+    """What all candidates share, so that their figures can be compared."""
+
+    rows: Rows
+    folds: list[Fold]
+    features: tuple[str, ...]
+    settings: Settings
+    threads: int
+
+    @classmethod
+    def of(cls, table: pl.DataFrame, settings: Settings, threads: int) -> "Study":
+        """`table` has labelled rows only."""
+        rows = Rows.in_key_order(table)
+        labels, positives = rows.labels, int(rows.labels.sum())
+        if positives in (0, len(rows)):
+            raise InputError(
+                f"All {len(rows):,} labelled pairs have the label {int(positives > 0)}, and a model needs both "
+                "classes. Check the labels, and --limit or horizon_days."
+            )
+        if table["label_until"].has_nulls():
+            is_small = positives * HELD_OUT < FEWEST_TEST_POSITIVES
+            count = settings.folds or (DEFAULT_FOLDS if is_small else None)
+            folds = split_by_group(labels, rows.users, settings.seed, count)
+        else:
+            refuse_folds_in_time(settings.folds, is_backtest=True)
+            cutoffs, ends = (rows.column(name).to_numpy() for name in ("cutoff", "label_until"))
+            folds = [split_by_time(cutoffs, ends, labels, rows.users, settings.seed)]
+        require_both_classes(labels, folds)
+        return cls(rows, folds, full_features_in(table.columns), settings, threads)
+
+    @property
+    def is_backtest(self) -> bool:
+        return not self.rows.table["label_until"].has_nulls()
+
+    def left_out(self, recipe: Recipe) -> dict[str, np.ndarray]:
+        """The rows that a recipe does not fit on, by reason. They are still evaluated and scored."""
+        outliers, blank = (self.rows.column(name).to_numpy() for name in ("is_outlier", "has_blank_profile"))
+        reasons = {}
+        if recipe == "classic" or self.settings.outliers.drop_in_full:
+            reasons["click farming"] = outliers
+        if recipe == "classic" and blank.mean() <= MOST_BLANK_PROFILES:
+            reasons["blank age or gender"] = blank & ~outliers
+        return reasons
+
+    def fittable(self, recipe: Recipe, numbers: np.ndarray) -> Rows:
+        reasons = self.left_out(recipe)
+        if "click farming" in reasons and reasons["click farming"].mean() > 0.5:
+            raise InputError(self._blame_a_limit())
+        kept = np.ones(len(self.rows), bool)
+        for rows in reasons.values():
+            kept &= ~rows
+        fittable = self.rows[numbers[kept[numbers]]]
+        if len(np.unique(fittable.labels)) < 2:
+            raise InputError(
+                f"One class is gone from the training rows once {' and '.join(reasons)} are left out. "
+                "Use more labelled pairs, or --recipe full."
+            )
+        return fittable
+
+    def _blame_a_limit(self) -> str:
+        table = self.rows.table
+        passed = {
+            (of, action, limit): int((table[f"{of}_{action}"] > limit).sum())
+            for of in ("user", "merchant")
+            for action in ACTION_CODES
+            if (limit := self.settings.limits(of)[action]) is not None
+        }
+        (of, action, limit), pairs = max(passed.items(), key=lambda item: item[1])
+        return (
+            f"{table['is_outlier'].sum():,} of {len(table):,} pairs count as click farming, {pairs:,} of them by the "
+            f"limit of {limit:,} {action} a {of}. Raise `{action}` under [outliers.{of}] in the TOML."
+        )

@@ -1,0 +1,134 @@
+"""One candidate, or one simple rule, fitted and judged on a study's folds."""
+
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from features.schema import KEYS
+from flows.modeling.evaluation.calibration import Calibration, calibrate, fit_intercept
+from flows.modeling.evaluation.metrics import best_threshold, measure
+from flows.modeling.evaluation.splits import Fold
+from flows.modeling.evaluation.study import Study
+from flows.modeling.model import RANKERS, Candidate
+from flows.modeling.recipes.classic import Classic
+from flows.modeling.recipes.ranker import FitParams
+
+METRICS = (
+    *("rows", "positives", "precision", "recall", "f1", "f2", "auc", "auc_low", "auc_high"),
+    *("average_precision", "brier", "lift_top10", "threshold"),
+)
+# What a shop would do without a model, as a margin.
+RULES = {"recency": -pl.col("pair_recency_days").log1p(), "frequency": pl.col("pair_buy_days").log()}
+# From this many rows on, adding the validation rows gains less than a second fit is worth.
+REFIT_BELOW = 100_000
+# Unsampled, the full recipe's log-odds are nearly calibrated already. Those of the others can be far off.
+SLOPE_PRIOR_SDS = {Candidate("full", "none"): 0.15}
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    """One fold's margins, and what its validation rows chose."""
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+    calibration: Calibration
+    threshold: float
+
+
+@dataclass(frozen=True)
+class Trial:
+    recipe: str
+    sampler: str
+    fold_results: list[FoldResult]
+    # Train and test rows of the metric table.
+    metrics: pl.DataFrame
+    predictions: pl.DataFrame
+    # Empty for a rule.
+    params: list[FitParams] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return f"{self.recipe}/{self.sampler}"
+
+    @property
+    def held_out(self) -> dict[str, Any]:
+        return self.metrics.row(-1, named=True)
+
+
+def try_candidate(study: Study, candidate: Candidate) -> Trial:
+    ranker, fold_results, fits = RANKERS[candidate.recipe], [], []
+    params = FitParams(candidate.sampler, study.settings.seed, study.threads, study.features)
+    for fold in study.folds:
+        fit = ranker.fit(study.fittable(candidate.recipe, fold.fit), params, study.rows[fold.validation])
+        validation = fit.ranker.margins(study.rows[fold.validation])
+        # In a backtest the validation rows are the most recent, which the model can least do without.
+        if len(fold.fit) < REFIT_BELOW or study.is_backtest:
+            fit = ranker.fit(study.fittable(candidate.recipe, fold.train), fit.params)
+        train, test = (fit.ranker.margins(study.rows[part]) for part in (fold.train, fold.test))
+        fold_results.append(_fold_result(study, fold, train, validation, test, SLOPE_PRIOR_SDS.get(candidate, 2.0)))
+        fits.append(fit)
+
+    first = fits[0]
+    facts: dict[str, Any] = {
+        "left_out_of_fitting": {why: int(rows.sum()) for why, rows in study.left_out(candidate.recipe).items()},
+        "classes_before": np.bincount(first.labels).tolist(),
+        "classes_after": np.bincount(first.sampled_labels).tolist(),
+    }
+    if isinstance(first.ranker, Classic):
+        facts["variance_explained"] = first.ranker.projection.variance_explained.tolist()
+    trial = _trial(study, candidate.recipe, candidate.sampler, fold_results)
+    return replace(trial, params=[fit.params for fit in fits], facts=facts)
+
+
+def try_rules(study: Study) -> list[Trial]:
+    trials = []
+    for name, rule in RULES.items():
+        margins = study.rows.frame(rule.meta.root_names()).select(rule).to_series().to_numpy()
+        fold_results = [
+            _fold_result(
+                study, fold, margins[fold.train], margins[fold.validation], margins[fold.test], slope_prior_sd=2.0
+            )
+            for fold in study.folds
+        ]
+        trials.append(_trial(study, name, "none", fold_results))
+    return trials
+
+
+def _fold_result(
+    study: Study, fold: Fold, train: np.ndarray, validation: np.ndarray, test: np.ndarray, slope_prior_sd: float
+) -> FoldResult:
+    labels = study.rows.labels[fold.validation]
+    calibration = calibrate(labels, validation, slope_prior_sd)
+    threshold = best_threshold(labels, calibration(validation))
+    if study.is_backtest:
+        # The inner model knew a much younger log, so its level says nothing of the refitted model's.
+        calibration = fit_intercept(study.rows.labels[fold.train], train, calibration.slope)
+    return FoldResult(train, validation, test, calibration, threshold)
+
+
+def _trial(study: Study, recipe: str, sampler: str, fold_results: list[FoldResult]) -> Trial:
+    """Test figures pool all folds' held-out rows. Train figures are the folds' mean, since their rows overlap."""
+    names = {"recipe": pl.lit(recipe), "sampler": pl.lit(sampler)}
+    trained, tested = [], []
+    for number, (fold, result) in enumerate(zip(study.folds, fold_results, strict=True)):
+        prob = result.calibration(result.train)
+        trained.append(measure(study.rows.labels[fold.train], prob, prob >= result.threshold))
+        held_out = study.rows[fold.test].frame([*KEYS, "label"])
+        held_out = held_out.with_columns(**names, fold=number, prob=result.calibration(result.test))
+        tested.append(held_out.with_columns(decision=pl.col("prob") >= result.threshold))
+
+    pooled = pl.concat(tested)
+    test = measure(*(pooled[name].to_numpy() for name in ("label", "prob", "decision")))
+    metrics = pl.concat([pl.DataFrame(trained).mean(), pl.DataFrame([test])], how="vertical_relaxed").with_columns(
+        pl.col("rows", "positives").round().cast(pl.Int64),
+        **names,
+        split=pl.Series(["train", "test"]),
+        threshold=fmean(result.threshold for result in fold_results),
+    )
+    predictions = pooled.select(*KEYS, *names, "fold", "label", "prob")
+    return Trial(recipe, sampler, fold_results, metrics.select(*names, "split", *METRICS), predictions)

@@ -1,0 +1,60 @@
+"""Scores a feature table file by file, so that memory stays bounded and a cluster can share the work."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from features.engine.database import ResourceBudget
+from features.engine.workers import Workers
+from features.schema import PAIR
+from features.table.build import FeatureTable
+from flows.campaign.audiences import REASONS, reasons
+from flows.modeling.model import Model
+
+
+@dataclass(frozen=True)
+class Part:
+    model: Path
+    features: Path
+    pairs: pl.DataFrame | None = None
+
+    def open(self, budget: ResourceBudget) -> tuple[Model, pl.DataFrame]:
+        model = Model.load(self.model)
+        model.ranker.trees.set_param({"nthread": budget.threads})
+        table = pl.scan_parquet(self.features, glob=False, hive_partitioning=False)
+        wanted = table.filter("is_scored") if self.pairs is None else table.join(self.pairs.lazy(), on=PAIR, how="semi")
+        return model, wanted.collect()
+
+
+def score_table(model: Path, table: FeatureTable, workers: Workers) -> pl.DataFrame:
+    """Each pair to score once, with its `prob`, its context for the campaign, and the `part` that holds it."""
+    scored = workers.map("Scoring", _score, [Part(model, path) for path in table.parts])
+    return pl.concat([frame.with_columns(part=number) for number, frame in enumerate(scored)])
+
+
+def add_reasons(
+    listed: pl.DataFrame, model: Path, table: FeatureTable, direction: int, workers: Workers
+) -> pl.DataFrame:
+    parts = listed.partition_by("part")
+    jobs = [(Part(model, table.parts[rows["part"][0]], rows.select(PAIR)), direction) for rows in parts]
+    none = listed.select(*PAIR, **dict.fromkeys(REASONS, pl.lit(None, pl.String))).clear()
+    return listed.join(pl.concat([none, *workers.map("Explaining", _explain, jobs)]), on=PAIR, maintain_order="left")
+
+
+def _score(part: Part, budget: ResourceBudget) -> pl.DataFrame:
+    model, table = part.open(budget)
+    return table.select(
+        *PAIR,
+        prob=model.predict(table),
+        last_purchase=pl.col("cutoff") - pl.duration(days="pair_recency_days"),
+        purchase_days="pair_buy_days",
+        purchases="buys",
+        spend=pl.col("pair_spend") if "pair_spend" in table.columns else pl.lit(None, pl.Float64),
+    )
+
+
+def _explain(job: tuple[Part, int], budget: ResourceBudget) -> pl.DataFrame:
+    part, direction = job
+    model, table = part.open(budget)
+    return table.select(PAIR).hstack(reasons(model, table, direction))

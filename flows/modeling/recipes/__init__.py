@@ -1,0 +1,1 @@
+"""How each recipe turns rows of the feature table into log-odds."""

@@ -1,0 +1,54 @@
+"""The classic recipe: ten features, min-max scaling, four principal components and XGBoost."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xgboost as xgb
+
+from features.catalog import CLASSIC
+from flows.modeling.recipes.ranker import Fit, FitParams, arrays, lists
+from flows.modeling.recipes.samplers import resample
+from flows.modeling.recipes.scaling import Projection
+from flows.modeling.recipes.trees import fit_trees, margins
+from flows.modeling.rows import Rows
+
+PARAMETERS = {"max_depth": 5, "eta": 0.1}
+ROUNDS = 800
+
+
+@dataclass(frozen=True)
+class Classic:
+    projection: Projection
+    trees: xgb.Booster
+
+    features = explained = CLASSIC
+
+    @classmethod
+    def fit(cls, rows: Rows, params: FitParams, validation: Rows | None = None) -> Fit:
+        """Nothing is tuned, so validation rows go unused."""
+        matrix = rows.matrix(CLASSIC)
+        projection = Projection.fit(matrix)
+        sampled = resample(params.sampler, projection(matrix), rows.labels, params.seed)
+        trees = fit_trees(lambda: [sampled], PARAMETERS | params.xgboost, ROUNDS)
+        return Fit(cls(projection, trees), params, rows.labels, sampled[1])
+
+    def margins(self, rows: Rows) -> np.ndarray:
+        return self._margins(rows.matrix(CLASSIC))
+
+    def explain(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """The trees see only components, so a feature's contribution is what the margin loses at its mean."""
+        matrix = rows.matrix(CLASSIC)
+        without = [self._margins(np.where(is_it, self.projection.means, matrix)) for is_it in np.eye(len(CLASSIC))]
+        return matrix, self._margins(matrix)[:, None] - np.column_stack(without)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        return {"projection": lists(self.projection)}
+
+    @classmethod
+    def load(cls, folder: Path, document: dict[str, Any], trees: xgb.Booster) -> "Classic":
+        return cls(Projection(**arrays(document["projection"])), trees)
+
+    def _margins(self, matrix: np.ndarray) -> np.ndarray:
+        return margins(self.trees, self.projection(matrix))

@@ -1,0 +1,69 @@
+"""What every recipe is asked for, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import xgboost as xgb
+
+from features.settings import Sampler
+from flows.modeling.rows import Rows
+
+
+@dataclass(frozen=True)
+class FitParams:
+    """How to fit. Validation rows fill in `rounds` and `linear_share`, so that a refit needs no validation."""
+
+    sampler: Sampler
+    seed: int
+    threads: int
+    features: tuple[str, ...]
+    rounds: int = 0
+    linear_share: float = 0.0
+
+    @property
+    def xgboost(self) -> dict[str, Any]:
+        return {"seed": self.seed, "nthread": self.threads}
+
+
+class Ranker(Protocol):
+    """A fitted recipe."""
+
+    @property
+    def trees(self) -> xgb.Booster: ...
+
+    @property
+    def features(self) -> Sequence[str]:
+        """The columns that it reads."""
+
+    @property
+    def explained(self) -> Sequence[str]:
+        """The features that `explain` speaks of, target encodings included."""
+
+    def margins(self, rows: Rows) -> np.ndarray:
+        """Uncalibrated log-odds."""
+
+    def explain(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's feature values, and what each adds to its margin."""
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Writes its tables and returns the rest of itself, but for the trees, as JSON values."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    ranker: Ranker
+    params: FitParams
+    labels: np.ndarray
+    sampled_labels: np.ndarray
+
+
+def lists(numbers: object) -> dict[str, Any]:
+    """A dataclass of arrays as JSON values."""
+    return {name: np.asarray(value).tolist() for name, value in vars(numbers).items()}
+
+
+def arrays(document: dict[str, Any]) -> dict[str, Any]:
+    return {name: np.array(value) for name, value in document.items()}

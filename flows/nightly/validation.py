@@ -1,0 +1,54 @@
+"""Running the checks, and remembering from night to night when the log last gained a day."""
+
+from datetime import UTC, date, datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from features.errors import InputError
+from features.staging.checks import EARLIEST_ZONE, Check, Clock, check_log
+from features.staging.log import Log
+from flows.reporting.markdown import markdown
+from flows.runtime.steps import attach, say
+from flows.runtime.workspace import Workspace
+from flows.store.documents import read_document, write_document
+
+
+def checked_log(workspace: Workspace, log: Log) -> list[Check]:
+    """Nights are counted on the calendar, from the night on which the log's last day was first seen.
+
+    So a log from 2011 is fresh on its first night, and five runs in one night are one night. With --as-of they are
+    counted up to that day instead.
+    """
+    settings, now = workspace.settings, datetime.now(UTC)
+    tonight, memory = now.astimezone(ZoneInfo(settings.nightly.timezone)).date(), settings.out / "freshness.json"
+    last_day = log.last_day_until(settings.as_of)
+    known_day, known_since = _recall(memory) or (None, tonight)
+    seen_on = known_since if known_day and last_day <= known_day else tonight
+    idle = settings.as_of - last_day if settings.as_of else tonight - seen_on
+    clock = Clock((now + EARLIEST_ZONE).date(), known_day, (tonight - known_since).days, idle.days)
+
+    checks = workspace.steps("Check the log", check_log, settings, log, clock, workspace.workers.budget())
+    enforce(checks)
+    if last_day == log.last_day and last_day != known_day:
+        write_document(memory, {"last_day": last_day, "seen_on": seen_on})
+    return checks
+
+
+def enforce(checks: list[Check]) -> None:
+    for check in checks:
+        if check.result == "warning":
+            say(f"Warning: {check.message}")
+    if failed := [f"The check {check.name} failed. {check.message}" for check in checks if check.result == "failed"]:
+        attach("checks", markdown(pl.DataFrame(checks)))
+        raise InputError("\n".join([*failed, "Nothing was published."]))
+
+
+def _recall(memory: Path) -> tuple[date, date] | None:
+    """A lost memory only restarts the count."""
+    try:
+        known = read_document(memory, "python -m flows.nightly")
+        return date.fromisoformat(known["last_day"]), date.fromisoformat(known["seen_on"])
+    except (InputError, KeyError):
+        return None

@@ -1,0 +1,1 @@
+"""What an output folder keeps: runs, models, the champion, scorings and nights, as typed records. No Prefect."""

@@ -1,0 +1,64 @@
+"""Deleting what is no longer needed, and never a file that we did not write. The caller holds the lock."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+from pathlib import Path
+
+import polars as pl
+
+from features.engine.atomic import remove, remove_unfinished
+from features.engine.cache import unchanged
+from features.settings import Settings
+from features.staging.log import Log
+from features.table.build import FeatureTable
+from flows.store.nights import awaiting_outcome
+from flows.store.runs import Run, list_runs
+from flows.store.scorings import Scoring, list_scorings
+
+CACHE_KEY = "[0-9a-f]" * 32
+
+
+def sweep_leftovers(settings: Settings) -> None:
+    """What killed runs left half-written, DuckDB's spill folders included."""
+    for folder in (settings.out / "runs", settings.out / "scorings", settings.cache, *settings.cache.glob("[!.]*/")):
+        remove_unfinished(folder)
+
+
+def prune_staged(settings: Settings, log: Log) -> None:
+    _prune_cache(settings.cache.glob(f"staged/{CACHE_KEY}"), log.folders)
+
+
+def prune(settings: Settings, log: Log, table: FeatureTable, live: Scoring, outcomes: pl.DataFrame) -> None:
+    """`live` is tonight's scoring, which the champion made from `table`."""
+    out, nightly = settings.out, settings.nightly
+    cohorts = [cohort.listed.parent for cohort in table.cohorts if cohort.listed]
+    _prune_cache(settings.cache.glob(f"*/{CACHE_KEY}"), [*log.folders, table.folder, *cohorts])
+
+    for run in list_runs(out)[: -nightly.keep_runs]:
+        if run.id != live.record["run"]:
+            _discard(run, "run.json")
+
+    scorings = list_scorings(out, replays=True)
+    listed_since = live.as_of - timedelta(settings.campaign.skip_listed_days)
+    recent = [one for one in scorings if listed_since <= one.as_of and settings.campaign.skip_listed_days]
+    needed = {one.folder for one in (live, *recent, *awaiting_outcome(out, outcomes))}
+    for scoring in scorings[: -nightly.keep_scorings]:
+        if scoring.folder not in needed:
+            _discard(scoring, "scoring.json")
+
+
+def _prune_cache(folders: Iterable[Path], in_use: Iterable[Path]) -> None:
+    for folder in set(folders) - set(in_use):
+        remove(folder)
+
+
+def _discard(finished: Run | Scoring, record_name: str) -> None:
+    """A file that someone added or edited stays, and so does the folder around it."""
+    folder = finished.folder
+    # The record goes first: without it, the rest is no run.
+    ours = [folder / record_name, *unchanged(folder, finished.record.get("files", {}))]
+    if set(ours) == {path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()}:
+        remove(folder)
+    else:
+        for path in ours:
+            path.unlink()
