@@ -3,13 +3,16 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked --all-extras
 
-.PHONY: run test lint benchmark
+.PHONY: run test test-fast lint benchmark
 
 run: $(UV)
 	$(UV) run --locked --no-dev python -m flows.train $(ARGS)
 
 test: $(UV)
-	$(RUN) pytest $(ARGS)
+	$(RUN) pytest -n auto $(ARGS)
+
+test-fast: $(UV)
+	$(RUN) pytest -n auto -m "not slow" $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check .

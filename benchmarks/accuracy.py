@@ -32,7 +32,7 @@ def figures(*trials: Trial) -> dict[str, float]:
     def of(trial: Trial) -> dict[str, float]:
         labels, prob = (trial.predictions[name].to_numpy() for name in ("label", "prob"))
         slope = calibrate(labels, logit(prob), slope_prior_sd=np.inf).slope
-        aucs = {name: trial.held_out[name] for name in ("auc", "auc_low", "auc_high")}
+        aucs = {name: getattr(trial.held_out, name) for name in ("auc", "auc_low", "auc_high")}
         return aucs | {"mean prob / base rate": prob.mean() / labels.mean(), "slope": slope}
 
     return pl.DataFrame(map(of, trials)).mean().row(0, named=True)
@@ -58,8 +58,8 @@ def shops(work: Path) -> Rows:
             as_of = date.fromisoformat(day) - back * step
             table = features.build(config=config, out=work, as_of=as_of, target={"cohort": cohort})
             training = modeling.train(table, recipe="full")
-            sizes = {size: training.chosen.held_out[size] for size in ("rows", "positives")}
-            rules = {rule.recipe: rule.held_out["auc"] for rule in training.rules}
+            sizes = {size: training.chosen.held_out.model_dump()[size] for size in ("rows", "positives")}
+            rules = {rule.recipe: rule.held_out.auc for rule in training.rules}
             yield {"data": name, "cohort": cohort, "as of": as_of} | sizes | figures(training.chosen) | rules
 
 
@@ -73,7 +73,7 @@ def families(work: Path) -> Rows:
     costs = family_costs(work, members)
 
     def auc(table: pl.DataFrame) -> float:
-        return modeling.train(table, recipe="full", folds=5).chosen.held_out["auc"]
+        return modeling.train(table, recipe="full", folds=5).chosen.held_out.auc
 
     whole = {name: auc(table) for name, table in tables.items()}
     for family, names in (members | {"target encoding": list(ENCODED)}).items():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.shops import online_retail
 from flows.reporting.markdown import markdown
-from flows.store.nights import last_night
+from flows.store.nights import read_history
 from tests.nightly.shop import Shop, replay
 
 
@@ -17,10 +17,10 @@ def main(nights: int = 120) -> None:
         days = shop.last_days(nights)
         shop.open(days[0] - timedelta(1), horizon_days=90)
         notes = replay(shop, days).values()
-        print(markdown(last_night(shop.out).outcomes))
+        print(markdown(read_history(shop.out).outcomes))
         print(f"Nights: {nights}, of which {len(notes)} had a new day")
-        print(f"Trainings: {sum(bool(night['challenger']) for night in notes)}")
-        print(f"Warnings: {sum(len(night['warnings']) for night in notes)}")
+        print(f"Trainings: {sum(bool(night.challenger) for night in notes)}")
+        print(f"Warnings: {sum(len(night.warnings) for night in notes)}")
         print(f"Largest gap to a clean build's scores: {shop.gap_to_clean_build():.1e}")
 
 

@@ -13,6 +13,14 @@ import pytest
 from flows.commands import main
 
 ROOT = Path(__file__).parents[1]
+# A test that needs a server, a browser or a compiler is left out of `make test-fast`.
+SLOW_FIXTURES = {"prefect_env", "browser", "c_compiler"}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 def free_port():
@@ -60,13 +68,12 @@ def prefect_env(tmp_path_factory):
 
 
 @pytest.fixture
-def run(request, tmp_path):
+def run(prefect_env, tmp_path):
     """`run("flows.train", "--seed", 1)` runs a command as a user would, in a scratch folder, and checks its status."""
 
     def run(module, *arguments, status=0, stdin=None):
-        env = request.getfixturevalue("prefect_env") if module.startswith("flows") else None
         command = [sys.executable, "-m", module, *map(str, arguments)]
-        done = subprocess.run(command, cwd=tmp_path, env=env, input=stdin, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=tmp_path, env=prefect_env, input=stdin, capture_output=True, text=True)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done
@@ -86,11 +93,12 @@ def server(prefect_env):
 
 
 @pytest.fixture
-def command(capfd):
-    """`command("runs", "--out", out)` is `repeat-buyers` in this process, which spares the imports.
+def command(capfd, tmp_path, monkeypatch):
+    """`command("runs", "--out", out)` is `repeat-buyers` in a scratch folder, but in this process.
 
     It checks the exit status, and returns what was printed: `out` and `err`. A flow also needs `server`.
     """
+    monkeypatch.chdir(tmp_path)
 
     def command(*arguments, status=0):
         capfd.readouterr()

@@ -14,7 +14,7 @@ __all__ = ["CUTOFFS_PER_HORIZON", "Cohort", "load_cohort", "scoring_cohort", "to
 
 
 def training_cohorts(settings: Settings, log: Log, workers: Workers) -> list[Cohort]:
-    if settings.events:
+    if log.labels_from_log:
         return backtest_cohorts(settings.target, log.last_day_until(settings.as_of), log, workers)
     if not log.labelled:
         raise InputError(f"{settings.tmall_folder} has no labelled pairs. Add train_format1.csv to train.")
@@ -24,7 +24,7 @@ def training_cohorts(settings: Settings, log: Log, workers: Workers) -> list[Coh
 def scoring_cohort(settings: Settings, log: Log, workers: Workers) -> Cohort:
     if log.to_score:
         return listed_cohort(settings, log, workers)
-    if not settings.events:
+    if not log.labels_from_log:
         raise InputError(f"{settings.tmall_folder} has no pairs to score. Add test_format1.csv, or pass --pairs FILE.")
     return current_cohort(settings.target, today(settings, log), log, workers)
 

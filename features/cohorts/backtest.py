@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
-from features.cohorts.cohort import Cohort, from_log
+from features.cohorts.cohort import Cohort, CohortSize, from_log
 from features.engine.database import ResourceBudget, connect
 from features.engine.workers import Workers
 from features.errors import InputError
@@ -27,21 +27,21 @@ def backtest_cohorts(target: Target, last_day: date, log: Log, workers: Workers)
     between = [cohort for cohort in earlier if cohort.cutoff + horizon > tested.cutoff]
     training: list[Cohort] = []
     for cohort in earlier[len(between) :]:
-        if cohort.size["pairs"] and sum(taken.size["pairs"] for taken in training) < ENOUGH_PAIRS:
+        if cohort.pairs and sum(taken.pairs for taken in training) < ENOUGH_PAIRS:
             training.append(cohort)
-    if not training or not tested.size["pairs"]:
-        empty = earlier[len(between)] if tested.size["pairs"] else tested
+    if not training or not tested.pairs:
+        empty = earlier[len(between)] if tested.pairs else tested
         raise InputError(
             f'Cohort "{target.cohort}" is empty at the cutoff {empty.cutoff}: nobody made such a purchase in the '
             f"{target.window_days} days up to it. Check the actions and statuses, or raise window_days."
         )
     # Only the final refit can use the cutoffs in between, so they are worth building only where rows are scarce.
-    return [tested, *(between if tested.size["pairs"] * len(cutoffs) < ENOUGH_PAIRS else []), *training]
+    return [tested, *(between if tested.pairs * len(cutoffs) < ENOUGH_PAIRS else []), *training]
 
 
 def current_cohort(target: Target, day: date, log: Log, workers: Workers) -> Cohort:
     [cohort] = _with_sizes([_cohort_at(day, target, log)], log, workers)
-    if not cohort.size["pairs"]:
+    if not cohort.pairs:
         raise InputError(
             f'Cohort "{target.cohort}" is empty on {cohort.cutoff}, so there is nobody to score. '
             "Check --as-of, or raise window_days."
@@ -94,7 +94,7 @@ def _cohort_at(cutoff: date, target: Target, log: Log, label_until: date | None 
 def _with_sizes(cohorts: list[Cohort], log: Log, workers: Workers) -> list[Cohort]:
     buckets = workers.map("Counting cohorts", _measure_bucket, [(cohorts, files) for files in log.buckets])
     return [
-        replace(cohort, size={name: sum(size[name] for size in sizes) for name in sizes[0]})
+        replace(cohort, size=CohortSize(**{name: sum(size[name] for size in sizes) for name in sizes[0]}))
         for cohort, sizes in zip(cohorts, zip(*buckets, strict=True), strict=True)
     ]
 

@@ -11,6 +11,14 @@ from features.settings import Target
 
 
 @dataclass(frozen=True)
+class CohortSize:
+    pairs: int
+    customers: int
+    # Those who had bought by the cutoff, but not as the cohort asks.
+    customers_left_out: int
+
+
+@dataclass(frozen=True)
 class Cohort:
     """The pairs that a file lists, or else those that `target` picks from the log at the cutoff."""
 
@@ -21,8 +29,12 @@ class Cohort:
     label_until: date | None = None
     # The first day on which a first purchase is believed to be a customer's first.
     burnt_in: date | None = None
-    # Pairs, customers, and the customers that it leaves out.
-    size: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
+    # Known only where the log picks the pairs.
+    size: CohortSize | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def pairs(self) -> int:
+        return self.size.pairs if self.size else 0
 
     @property
     def values(self) -> dict[str, Any]:

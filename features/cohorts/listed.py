@@ -2,7 +2,6 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 from features.cohorts.cohort import Cohort
 from features.engine.cache import cached, digest
@@ -20,20 +19,18 @@ def listed_cohort(settings: Settings, log: Log, workers: Workers) -> Cohort:
     files = {name: path for name, path in (("labelled", log.labelled), ("to_score", log.to_score)) if path}
     listed = settings.cache / "cohorts" / digest(code_version(), files, len(log.buckets)) / "pairs.parquet"
 
-    def build(temporary: Path) -> dict[str, Any]:
+    def build(temporary: Path) -> None:
         with connect(workers.budget()) as db:
             for name, path in files.items():
                 db.view(name, path)
             bucket = bucket_of("user_id", len(log.buckets))
             db.write(temporary / listed.name, render("intermediate/listed_cohort", files=files, bucket=bucket))
-        return {}
 
     cached(listed.parent, build)
-    if settings.events:
+    if log.labels_from_log:
         return Cohort(settings.as_of or as_of, listed)
     folder = settings.cache / "cohorts" / digest(listed, log.fingerprint, as_of)
-    found = cached(folder, lambda _: {"cutoff": _sale_day(listed, as_of, log, workers)})
-    return Cohort(date.fromisoformat(found["cutoff"]), listed)
+    return Cohort(cached(folder, lambda _: _sale_day(listed, as_of, log, workers), date), listed)
 
 
 def _sale_day(listed: Path, as_of: date, log: Log, workers: Workers) -> date:

@@ -3,13 +3,17 @@
 import hashlib
 import json
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import xxhash
+from pydantic import TypeAdapter
 
 from features.engine.atomic import atomic_write, remove
 
+Notes = TypeVar("Notes")
 MANIFEST = "manifest.json"
 
 
@@ -34,30 +38,25 @@ def unchanged(folder: Path, files: dict[str, str]) -> list[Path]:
     return [path for path, checksum in paths.items() if path.is_file() and file_digest(path) == checksum]
 
 
-def cached(folder: Path, build: Callable[[Path], dict[str, Any]]) -> dict[str, Any]:
-    """The facts that `build` returned when it filled `folder`. It runs again if any file there is lost or damaged."""
-    if (facts := intact(folder)) is not None:
-        return facts
+def cached(folder: Path, build: Callable[[Path], Notes], kind: Any = None) -> Notes:
+    """The notes, of type `kind`, that `build` returned when it filled `folder`. It runs again if a file is damaged."""
+    adapter = _adapter(kind)
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["seal"] == _seal(folder, manifest["notes"]):
+            return adapter.validate_python(manifest["notes"])
     remove(folder)
     # The checksums catch what a power cut loses, so a cache need not wait for the disk.
     with atomic_write(folder, durable=False) as temporary:
         temporary.mkdir()
-        facts = json.loads(json.dumps(build(temporary), default=str))
-        (temporary / MANIFEST).write_text(
-            json.dumps({"facts": facts, "seal": _seal(temporary, facts)}), encoding="utf-8"
-        )
-    return facts
+        notes = build(temporary)
+        plain = adapter.dump_python(notes, mode="json")
+        (temporary / MANIFEST).write_text(json.dumps({"notes": plain, "seal": _seal(temporary, plain)}), "utf-8")
+    return notes
 
 
-def intact(folder: Path) -> dict[str, Any] | None:
-    """The facts of a cached folder, or None if it is not exactly as it was written."""
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        return manifest["facts"] if manifest["seal"] == _seal(folder, manifest["facts"]) else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
+_adapter = cache(TypeAdapter)
 
 
-def _seal(folder: Path, facts: object) -> str:
-    files = sorted(path for path in folder.rglob("*") if path.is_file() and path != folder / MANIFEST)
-    return digest(facts, [(path.relative_to(folder), file_digest(path)) for path in files])
+def _seal(folder: Path, notes: object) -> str:
+    return digest(notes, {name: checksum for name, checksum in checksums(folder).items() if name != MANIFEST})

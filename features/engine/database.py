@@ -29,6 +29,7 @@ SQL = PACKAGE / "sql" if (PACKAGE / "sql").is_dir() else PACKAGE.parent / "sql"
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(SQL), undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
+_TEMPLATES.filters["quoted"] = lambda words: ", ".join(f"'{word}'" for word in words)
 # Dictionaries cost more time than they save on files that are read once or twice.
 FAST_PARQUET = "format parquet, compression lz4, dictionary_size_limit 0"
 

@@ -7,8 +7,19 @@
 without holding it in memory. Whatever is wrong with a file is an InputError that names the line and the remedy.
 """
 
-from features.reading.columns import Column, Kind, header_key
+from features.reading.columns import Column, Kind, header_key, optional
 from features.reading.opening import Table, open_table
-from features.reading.scan import Reading, read_table, scan
+from features.reading.scan import Reading, read_rows, read_table, scan
 
-__all__ = ["Column", "Kind", "Reading", "Table", "header_key", "open_table", "read_table", "scan"]
+__all__ = [
+    "Column",
+    "Kind",
+    "Reading",
+    "Table",
+    "header_key",
+    "open_table",
+    "optional",
+    "read_rows",
+    "read_table",
+    "scan",
+]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -47,6 +47,10 @@ class Column:
     @property
     def expectation(self) -> str:
         return self.expected or _EXPECTED[self.kind]
+
+
+def optional(*columns: Column) -> tuple[Column, ...]:
+    return tuple(replace(column, required=False) for column in columns)
 
 
 def header_key(header: str) -> str:

@@ -48,6 +48,11 @@ def read_table(
     `keep_others` adds the file's other named columns as text, under their headers. `numbered` adds `line`.
     """
     table = open_table(path, columns, encoding)
+    return read_rows(table, keep_others=keep_others, numbered=numbered, max_bad_rows=max_bad_rows)
+
+
+def read_rows(table: Table, *, keep_others: bool = False, numbered: bool = False, max_bad_rows: int = 0) -> Reading:
+    """`read_table`, for a file that is open already."""
     others = _other_headers(table, numbered) if keep_others else {}
     # A header from the file must not reach SQL, so these are read under names of our own.
     aliases = {f"other_{at}": at for at in others.values()}

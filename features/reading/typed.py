@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from features.engine.database import render
+from features.reading import words
 from features.reading.opening import Table
 from features.reading.spelling import (
     ISO,
@@ -58,7 +59,7 @@ class TypedSelect:
             for column in self.table.columns
             for at in [self.table.positions[column.name]]
         ]
-        return render("staging/typed", source=source, columns=columns, strict=strict)
+        return render("staging/typed", source=source, columns=columns, strict=strict, words=words)
 
 
 def _style(time_format: str) -> str:

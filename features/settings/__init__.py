@@ -1,4 +1,4 @@
-"""Every setting of the repeat-buyer job, with its default. docs/settings.md explains them."""
+"""Every setting with its default, the column mapping, and the flags derived from them. See docs/settings.md."""
 
 from datetime import date
 from pathlib import Path
@@ -16,8 +16,6 @@ RECIPES: tuple[Recipe, ...] = get_args(Recipe)
 SAMPLERS: tuple[Sampler, ...] = get_args(Sampler)
 
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-Seed = Annotated[int, Field(ge=0, lt=2**31)]
-Folds = Annotated[int, Field(ge=2, le=100)]
 
 
 class Target(Section):
@@ -68,8 +66,8 @@ class Campaign(Section):
 
 
 class Nightly(Section):
-    cron: str = "0 2 * * *"
-    timezone: Zone = "UTC"
+    cron: str = Field("0 2 * * *", description='when nightly runs (default: "0 2 * * *")')
+    timezone: Zone = Field("UTC", description="of the schedule, such as Europe/London (default: UTC)")
     settle_seconds: float = Field(5, ge=0)
     wait_seconds: float = Field(600, ge=0)
     stale_nights: PositiveInt = 14
@@ -80,22 +78,35 @@ class Nightly(Section):
     keep_scorings: PositiveInt = 14
 
 
-class Settings(Section):
-    data: Location | None = None
-    out: Location = Field(default_factory=lambda: Path("data/processed").absolute())
-    as_of: date | None = None
-    max_bad_rows: NonNegativeInt = 0
-    memory: Annotated[ByteSize, Field(ge=250_000_000)] | None = None
-    threads: PositiveInt | None = None
-    scheduler: str | None = None
+class JobSettings(Section):
+    """What visit intent shares with the repeat-buyer job. A description is the help of that setting's flag."""
 
-    recipe: Annotated[tuple[Recipe, ...], OneOrMore] = ()
-    sampler: Annotated[tuple[Sampler, ...], OneOrMore] = ()
-    folds: Folds | None = None
-    seed: Seed = 0
-    limit: PositiveInt | None = None
-    promote: bool = False
-    pairs: Location | None = None
+    out: Location = Field(
+        default_factory=lambda: Path("data/processed").absolute(),
+        description="where everything is written (default: data/processed)",
+    )
+    max_bad_rows: NonNegativeInt = Field(0, description="set aside up to so many malformed rows instead of stopping")
+    threads: PositiveInt | None = Field(None, description="threads to use (default: all that the machine allows)")
+    folds: int | None = Field(None, ge=2, le=100, description="cross-validate instead of holding one part out")
+    seed: int = Field(0, ge=0, lt=2**31, description="of the split and the models (default: 0)")
+    promote: bool = Field(False, description="let a narrowed run replace the model that scores")
+
+    @model_validator(mode="after")
+    def _spares_the_input(self) -> Self:
+        if self.out.resolve().is_relative_to(Path("data/raw").resolve()):
+            raise ValueError("data/raw is only ever read; choose another --out")
+        return self
+
+
+class Settings(JobSettings):
+    data: Location | None = Field(None, description="folder of T-mall files (default: data/raw)")
+    as_of: date | None = Field(None, description="replay an earlier day, such as 2011-12-08: later events are not seen")
+    memory: Annotated[ByteSize, Field(ge=250_000_000)] | None = Field(None, description="for features, such as 4GB")
+    scheduler: str | None = Field(None, description="run on a Dask cluster, such as tcp://127.0.0.1:8786")
+    recipe: Annotated[tuple[Recipe, ...], OneOrMore] = Field((), description="default: both to train, full to build")
+    sampler: Annotated[tuple[Sampler, ...], OneOrMore] = Field((), description="alone, it means the classic recipe")
+    limit: PositiveInt | None = Field(None, description="use only the first so many labelled pairs")
+    pairs: Location | None = Field(None, description="pairs to score (default: T-mall's test file, or a shop's cohort)")
 
     events: Events | None = None
     users: Users | None = None
@@ -110,8 +121,6 @@ class Settings(Section):
     def _one_input(self) -> Self:
         if self.data and self.events:
             raise ValueError("give either --data (T-mall files) or [events] (a shop's own log), not both")
-        if self.out.resolve().is_relative_to(Path("data/raw").resolve()):
-            raise ValueError("data/raw is only ever read; choose another --out")
         return self
 
     @property

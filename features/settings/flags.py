@@ -1,30 +1,85 @@
-"""What all command lines share: common flags, and how errors become exit statuses."""
+"""Command lines derived from the settings, and how errors become exit statuses."""
 
+import inspect
 import os
 import sys
-from argparse import ArgumentParser
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
+
+from cyclopts import App, CycloptsError, Parameter
+from pydantic import ByteSize, Field
 
 from features.errors import InputError, RunError
 from features.settings import Settings, load_settings
+from features.settings.loading import Section
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+INPUT_FLAGS = ("config", "data", "out", "as_of", "max_bad_rows", "memory", "threads")
+_CONFIG = "TOML settings, which flags beat"
 
 
-def add_input_flags(parser: ArgumentParser) -> None:
-    flag = parser.add_argument
-    flag("--data", type=Path, metavar="DIR", help="folder of T-mall files (default: data/raw)")
-    flag("--config", type=Path, metavar="FILE", help="TOML settings; a shop's own log is mapped there")
-    flag("--out", type=Path, metavar="DIR", help="where everything is written (default: data/processed)")
-    flag("--as-of", metavar="DATE", help="replay an earlier day, such as 2011-12-08: later events are not seen")
-    flag("--max-bad-rows", type=int, metavar="N", help="set aside up to N malformed rows instead of stopping")
-    flag("--memory", metavar="SIZE", help="memory for building features, such as 4GB")
-    flag("--threads", type=int, metavar="N", help="threads to use (default: all that the machine allows)")
+def takes(section: type[Section], *names: str) -> Callable[[Command], Command]:
+    """Spells out a function's `**flags` as these settings, each None unless given.
+
+    Cyclopts derives a command line from the new signature, and Prefect a flow's parameters.
+    """
+    kinds = get_type_hints(section) | {"config": Path}
+    words = {name: field.description for name, field in section.model_fields.items()} | {"config": _CONFIG}
+
+    def decorate(function: Any) -> Any:
+        signature = inspect.signature(function)
+        own = [one for one in signature.parameters.values() if one.kind != one.VAR_KEYWORD]
+        added = {name: _annotation(kinds[name], words[name]) for name in names}
+        keywords = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=added[name])
+            for name in names
+        ]
+        function.__signature__ = signature.replace(parameters=[*own, *keywords])
+        function.__annotations__ |= added
+        function.__annotations__.pop("flags", None)
+        return function
+
+    return decorate
 
 
-def add_scheduler_flag(parser: ArgumentParser) -> None:
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster, such as tcp://127.0.0.1:8786")
+def _annotation(kind: Any, words: str | None) -> Any:
+    """A size is given as text, and one name may stand for a list of them."""
+    flag = Parameter(help=words)
+    if get_origin(kind) is tuple:
+        one = get_args(kind)[0]
+        kind, flag = list[one] | one, Parameter(help=words, metavar="NAME...", choices=get_args(one) or None)  # type: ignore[valid-type]
+    return Annotated[(str if ByteSize in get_args(kind) else kind) | None, Field(description=words), flag]
+
+
+def command_line(name: str, summary: str | None, *commands: Callable[..., None] | App) -> App:
+    """A program whose subcommands are functions, named and described as in Python."""
+    app = App(
+        name,
+        summary,
+        version=lambda: version("repeat-buyers"),
+        help_format="plaintext",
+        default_parameter=Parameter(negative=(), show_default=False, allow_repeating=True),
+    )
+    for command in commands:
+        app.command(command)
+    return app
+
+
+def run(app: App, argv: list[str] | None = None) -> None:
+    """Ends with a message instead of a traceback: status 2 for wrong input, 1 for other known faults."""
+    try:
+        app(argv, print_error=False, exit_on_error=False, result_action="return_none")
+    except (CycloptsError, InputError, RunError, OSError) as error:
+        remedy = ". Free some, or move --out." if "No space left" in str(error) else ""
+        print(f"Error: {error}{remedy}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, CycloptsError | InputError) else 1)
+
+
+def run_alone(command: Callable[..., None]) -> None:
+    """For `python -m flows.train` and the like."""
+    run(command_line("repeat-buyers", None, command), [command.__name__, *sys.argv[1:]])
 
 
 def checked_settings(flags: dict[str, Any]) -> Settings:
@@ -39,16 +94,3 @@ def limit_threads(threads: int | None) -> None:
         os.environ.update(
             dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
         )
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """Ends with a message instead of a traceback: status 2 for wrong input, 1 for other known faults."""
-    try:
-        yield
-    except (InputError, RunError, OSError) as error:
-        remedy = ". Free some, or move --out." if "No space left" in str(error) else ""
-        print(f"Error: {error}{remedy}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
-    except KeyboardInterrupt:
-        sys.exit(130)

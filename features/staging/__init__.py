@@ -1,9 +1,17 @@
-"""From raw files to the staged log. Nothing outside this package knows a raw column name."""
+"""From typed rows to events in user buckets, and describing and checking them. Only this knows a raw column name."""
 
 from features.staging.contacts import read_contacts, read_user_list
 from features.staging.file_cache import FileChanged
-from features.staging.inputs import has_input, input_files
-from features.staging.pipeline import stage
-from features.staging.preflight import inspect
+from features.staging.inputs import dataset_of, has_input, input_files
+from features.staging.pipeline import inspect, stage
 
-__all__ = ["FileChanged", "has_input", "input_files", "inspect", "read_contacts", "read_user_list", "stage"]
+__all__ = [
+    "FileChanged",
+    "dataset_of",
+    "has_input",
+    "input_files",
+    "inspect",
+    "read_contacts",
+    "read_user_list",
+    "stage",
+]

@@ -2,16 +2,29 @@
 
 import math
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from features.engine.database import Database, render
 from features.schema import bucket_of
+from features.staging.log import DayCount
 
 BUCKET_EVENTS = 2_000_000
 MAX_BUCKETS = 128
 # The rows that all of a writer's open files may hold in memory together.
 BUFFERED_ROWS = 4_000_000
+
+
+@dataclass(frozen=True)
+class BucketNotes:
+    """What later steps need to know of a written folder."""
+
+    count: int = 0
+    daily: tuple[DayCount, ...] = ()
+
+    @property
+    def events(self) -> int:
+        return sum(row.events for row in self.daily)
 
 
 def bucket_count(events: int) -> int:
@@ -48,8 +61,6 @@ def write_buckets(database: Database, select: str, folder: Path, buckets: int, *
     return rows
 
 
-def bucket_facts(database: Database, folder: Path, buckets: int) -> dict[str, Any]:
-    """What later steps need to know of a written folder. Leaves its events in the view `events`."""
+def bucket_notes(database: Database, folder: Path, buckets: int) -> BucketNotes:
     database.view("events", bucket_files(folder, buckets))
-    daily = database.execute(render("staging/daily")).fetchall()
-    return {"buckets": buckets, "daily": daily, "events": sum(events for _, _, events in daily)}
+    return BucketNotes(buckets, tuple(DayCount(*row) for row in database.execute(render("staging/daily")).fetchall()))

@@ -13,7 +13,6 @@ from features.errors import InputError
 from features.schema import KEYS
 from features.settings import Settings
 from features.staging.log import Log
-from features.table.build import FeatureTable
 
 # The furthest that any shop's clock is ahead of UTC.
 EARLIEST_ZONE = timedelta(hours=14)
@@ -80,7 +79,7 @@ def check_log(settings: Settings, log: Log, clock: Clock, budget: ResourceBudget
 
 def require_sound_end(settings: Settings, log: Log, budget: ResourceBudget) -> None:
     """For a single run, which has no earlier nights to compare with. Labels from a file bring their own cutoff."""
-    if settings.events and not settings.as_of:
+    if log.labels_from_log and not settings.as_of:
         with connect(budget, today=(datetime.now(UTC) + EARLIEST_ZONE).date(), **LIMITS) as db:
             db.connection.register("daily", _daily(log).to_arrow())
             for check in (_check(db, name) for name in ("future_dates", "stray_days")):
@@ -88,9 +87,9 @@ def require_sound_end(settings: Settings, log: Log, budget: ResourceBudget) -> N
                     raise InputError(check.message)
 
 
-def check_table(table: FeatureTable, workers: Workers) -> Check:
-    """A user's rows are all in one part, so the parts are checked apart."""
-    checks = workers.map("Checking keys", _check_part, table.parts)
+def check_keys(parts: list[Path], workers: Workers) -> Check:
+    """Of a feature table. A user's rows are all in one part, so the parts are checked apart."""
+    checks = workers.map("Checking keys", _check_part, parts)
     return max(checks, key=lambda check: check.result == "failed")
 
 

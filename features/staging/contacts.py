@@ -9,11 +9,11 @@ import polars as pl
 from features.engine.database import ResourceBudget, connect, render
 from features.engine.workers import Workers
 from features.errors import InputError
-from features.reading import Column, Table, open_table, read_table, scan
+from features.reading import Column, Table, open_table, optional, read_table, scan
 from features.settings import Settings
-from features.staging.file_cache import FileVersion, ParseResult, fingerprint_all, folder_of, stage_files
-from features.staging.inputs import find_inputs
-from features.staging.layouts import InputFile, lowercases, open_input, optional, user_column
+from features.staging.dataset import Dataset, FileNotes, InputFile, ParseResult
+from features.staging.file_cache import FileVersion, fingerprint_all, folder_of, stage_files
+from features.staging.inputs import dataset_of, find_inputs
 
 CONTACTS = "contacts.parquet"
 
@@ -21,11 +21,11 @@ CONTACTS = "contacts.parquet"
 def read_contacts(settings: Settings, workers: Workers, user_ids: pl.Series) -> pl.DataFrame:
     """One row a distinct user: `user_id`, and each of `settings.campaign.columns` as text, null where unknown."""
     users = user_ids.unique(maintain_order=True).rename("user_id").to_frame()
-    wanted = _wanted(settings)
+    dataset, wanted = dataset_of(settings), _wanted(settings)
     if not wanted:
         return users
-    versions = {v.fingerprint: v for v in fingerprint_all(workers, contact_files(settings, find_inputs(settings)))}
-    staged = stage_files(settings, workers, _parse_contacts, list(versions.values()), settings.campaign.columns)
+    versions = {v.fingerprint: v for v in fingerprint_all(workers, contact_files(dataset, find_inputs(dataset)))}
+    staged = stage_files(dataset, workers, _parse_contacts, list(versions.values()), settings.campaign.columns)
     with connect(workers.budget()) as database:
         database.view("contacts", [file.folder / CONTACTS for file in staged])
         database.connection.register("listed", users.to_arrow())
@@ -34,11 +34,11 @@ def read_contacts(settings: Settings, workers: Workers, user_ids: pl.Series) -> 
     return joined.rename({column.name: column.names[0] for column in wanted})
 
 
-def contact_files(settings: Settings, files: Sequence[InputFile]) -> list[InputFile]:
+def contact_files(dataset: Dataset, files: Sequence[InputFile]) -> list[InputFile]:
     """The files that hold the campaign's columns: the users file, and the log if that lacks any."""
-    missing, holders = {column.name: column.names[0] for column in _wanted(settings)}, []
+    missing, holders = {column.name: column.names[0] for column in _wanted(dataset.settings)}, []
     for role in ("users", "events"):
-        tables = {file: _open(settings, file) for file in files if missing and file.role == role}
+        tables = {file: _open(dataset, file) for file in files if missing and file.role == role}
         holders += [file for file, table in tables.items() if any(name in table for name in missing)]
         missing = {name: header for name, header in missing.items() if not any(name in t for t in tables.values())}
     if missing:
@@ -57,7 +57,8 @@ def contact_folders(settings: Settings, versions: Sequence[FileVersion]) -> list
 
 def read_user_list(settings: Settings, path: Path) -> pl.Series:
     """The ids in a table's user column, or in a file of one column, spelled as the log's are. No row is skipped."""
-    column = replace(user_column(settings), blank_ok=True)
+    dataset = dataset_of(settings)
+    column = replace(dataset.user_column, blank_ok=True)
     if path.is_file() and path.stat().st_size < 100 and not path.read_bytes().strip():
         return pl.Series("user_id", [], pl.Int64 if column.kind == "integer" else pl.String)
     table = open_table(path, optional(column))
@@ -72,7 +73,7 @@ def read_user_list(settings: Settings, path: Path) -> pl.Series:
     if column.kind == "text":
         # A spreadsheet or a data frame may have turned 17850 into 17850.0, and our own CSV guards +44... with a quote.
         ids = pl.concat([ids, ids.str.replace(r"^(\d+)\.0$", "$1"), ids.str.replace(r"^'([=+\-@])", "$1")])
-    return (ids.str.to_lowercase() if lowercases(settings) else ids).unique(maintain_order=True)
+    return (ids.str.to_lowercase() if dataset.lowercases else ids).unique(maintain_order=True)
 
 
 def _whole_numbers(cell: str) -> list[int]:
@@ -86,23 +87,23 @@ def _wanted(settings: Settings) -> list[Column]:
     ]
 
 
-def _open(settings: Settings, file: InputFile) -> Table:
-    table = open_input(settings, file)
+def _open(dataset: Dataset, file: InputFile) -> Table:
+    table = dataset.open(file)
     keys = [
         replace(column, blank_ok=True) for column in table.columns if column.name == "user_id" or column.kind == "time"
     ]
-    return table.having([*keys, *_wanted(settings)])
+    return table.having([*keys, *_wanted(dataset.settings)])
 
 
-def _parse_contacts(settings: Settings, file: InputFile, folder: Path, budget: ResourceBudget) -> ParseResult:
-    table = _open(settings, file)
+def _parse_contacts(dataset: Dataset, file: InputFile, folder: Path, budget: ResourceBudget) -> ParseResult:
+    settings, table = dataset.settings, _open(dataset, file)
     names = [column.name for column in _wanted(settings)]
     shape = {"names": names, "mapped": set(table.positions), "is_profile": file.role == "users"}
     with connect(budget) as database:
 
         def write(rows: str) -> int:
-            select = render("staging/contacts", rows=rows, lowercase=lowercases(settings), **shape)
+            select = render("staging/contacts", rows=rows, lowercase=dataset.lowercases, **shape)
             return database.write(folder / CONTACTS, select)
 
         users, rejects = scan(database, table, write, budget.spill, settings.max_bad_rows)
-    return ParseResult(users, rejects, {}, {})
+    return FileNotes({"kept": users}), rejects

@@ -2,11 +2,8 @@
 
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-import polars as pl
 
 from features.engine.atomic import remove
 from features.engine.cache import cached, digest, file_digest
@@ -15,7 +12,7 @@ from features.engine.spreadsheet import write_csv
 from features.engine.workers import Workers
 from features.errors import InputError, RunError
 from features.settings import Settings
-from features.staging.layouts import InputFile
+from features.staging.dataset import Dataset, FileNotes, InputFile, ParseResult
 from features.staging.log import FileReport
 
 REJECTS = "rejects.csv"
@@ -27,18 +24,8 @@ class FileChanged(RunError):
     """An input file was being written while it was read. A later try may succeed."""
 
 
-@dataclass(frozen=True)
-class ParseResult:
-    """What a parser reports: the number of good rows, the others, further counts, and facts for later steps."""
-
-    kept: int
-    rejects: pl.DataFrame
-    counts: dict[str, int]
-    facts: dict[str, Any]
-
-
 # Fills a folder from one file.
-Parser = Callable[[Settings, InputFile, Path, ResourceBudget], ParseResult]
+Parser = Callable[[Dataset, InputFile, Path, ResourceBudget], ParseResult]
 
 
 @dataclass(frozen=True)
@@ -59,11 +46,11 @@ class FileVersion:
 class StagedFile:
     version: FileVersion
     folder: Path
-    facts: dict[str, Any]
+    notes: FileNotes
     parsed: bool
 
-    def source(self) -> FileReport:
-        file, counts = self.version.file, self.facts["counts"]
+    def report(self) -> FileReport:
+        file, counts = self.version.file, self.notes.counts
         rejects = self.folder / REJECTS if counts["rejected"] else None
         return FileReport(file.path, file.role, self.version.fingerprint, counts, self.parsed, rejects=rejects)
 
@@ -80,11 +67,11 @@ def folder_of(settings: Settings, version: FileVersion, *purpose: object) -> Pat
 
 
 def stage_files(
-    settings: Settings, workers: Workers, parser: Parser, versions: Sequence[FileVersion], *purpose: object
+    dataset: Dataset, workers: Workers, parser: Parser, versions: Sequence[FileVersion], *purpose: object
 ) -> list[StagedFile]:
     """Parses those files that the cache lacks. `purpose` is whatever else the parser's result depends on."""
-    jobs = [(settings, parser, version, folder_of(settings, version, *purpose)) for version in versions]
-    _check_disk(settings, [version for _, _, version, folder in jobs if not folder.exists()])
+    jobs = [(dataset, parser, version, folder_of(dataset.settings, version, *purpose)) for version in versions]
+    _check_disk(dataset.settings, [version for _, _, version, folder in jobs if not folder.exists()])
     # A file that is most of the work gets every thread, instead of one beside a short job.
     half = sum(version.size for version in versions) / 2
     rounds = [[job for job in jobs if job[2].size <= half], [job for job in jobs if job[2].size > half]]
@@ -101,29 +88,30 @@ def _fingerprint(file: InputFile, budget: ResourceBudget) -> FileVersion:
     return version
 
 
-def _stage(job: tuple[Settings, Parser, FileVersion, Path], budget: ResourceBudget) -> StagedFile:
-    settings, parser, version, folder = job
+def _stage(job: tuple[Dataset, Parser, FileVersion, Path], budget: ResourceBudget) -> StagedFile:
+    dataset, parser, version, folder = job
     parsed = False
 
-    def build(temporary: Path) -> dict[str, Any]:
+    def build(temporary: Path) -> FileNotes:
         nonlocal parsed
         parsed = True
         try:
-            result = parser(settings, version.file, temporary, budget)
+            notes, rejects = parser(dataset, version.file, temporary, budget)
         finally:
             # Also after an error: half a file is no fault of its writer.
             version.check_unchanged()
-        if rejected := result.rejects.height:
-            write_csv(result.rejects, temporary / REJECTS)
-        counts = {"read": result.kept + rejected, "kept": result.kept, "rejected": rejected}
-        return result.facts | {"counts": counts | {reason: n for reason, n in result.counts.items() if n}}
+        if rejects.height:
+            write_csv(rejects, temporary / REJECTS)
+        kept = notes.counts["kept"]
+        counts = {"read": kept + rejects.height, "kept": kept, "rejected": rejects.height}
+        return replace(notes, counts=counts | {reason: rows for reason, rows in notes.counts.items() if rows})
 
-    facts = cached(folder, build)
-    if facts["counts"]["rejected"] > settings.max_bad_rows:
+    notes = cached(folder, build, FileNotes)
+    if notes.counts["rejected"] > dataset.settings.max_bad_rows:
         # Staged under a higher allowance. Reading it again names the line.
         remove(folder)
-        facts = cached(folder, build)
-    return StagedFile(version, folder, facts, parsed)
+        notes = cached(folder, build, FileNotes)
+    return StagedFile(version, folder, notes, parsed)
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -3,10 +3,16 @@
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from features.engine.cache import digest
 from features.errors import InputError
+
+
+class DayCount(NamedTuple):
+    day: date
+    action: int
+    events: int
 
 
 @dataclass(frozen=True)
@@ -38,8 +44,10 @@ class Log:
     buckets: tuple[tuple[Path, ...], ...]
     # What the settings map, out of: click, cart, favorite, merchant, item, category, brand, quantity, amount, profile.
     has: frozenset[str]
-    # The events of each day and action: `day, action, events`, as rows in day order.
-    daily: tuple[tuple[date, int, int], ...]
+    # True for a shop's own log, whose labels are its later purchases. T-mall's come from a file.
+    labels_from_log: bool
+    # In day order.
+    daily: tuple[DayCount, ...]
     # One row a user: `user_id, age_range, gender` in T-mall's codes, NULL where blank.
     users: Path | None
     # `user_id, merchant_id, label, position`, in the file's order. None where labels come from the log.
@@ -62,11 +70,11 @@ class Log:
 
     @property
     def first_day(self) -> date:
-        return self.daily[0][0]
+        return self.daily[0].day
 
     @property
     def last_day(self) -> date:
-        return self.daily[-1][0]
+        return self.daily[-1].day
 
     def last_day_until(self, as_of: date | None) -> date:
         """The last day with events up to `as_of`, which is the same whether or not later events exist."""
@@ -74,7 +82,3 @@ class Log:
         if not days:
             raise InputError(f"--as-of {as_of} is before the log's first day, {self.first_day}. Choose a later day.")
         return days[-1]
-
-    def describe(self) -> list[dict[str, Any]]:
-        """The sources, as run.json records them."""
-        return [vars(source) for source in self.sources]

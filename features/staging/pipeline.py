@@ -12,46 +12,57 @@ from features.engine.workers import Workers
 from features.errors import InputError
 from features.settings import Settings
 from features.staging.buckets import part_files
-from features.staging.contacts import contact_folders
-from features.staging.events import needs_merge, parse_events
+from features.staging.contacts import contact_files, contact_folders, read_user_list
+from features.staging.dataset import Dataset
 from features.staging.file_cache import FileVersion, StagedFile, fingerprint_all, stage_files
-from features.staging.inputs import find_inputs
-from features.staging.log import FileReport, Log
+from features.staging.inputs import dataset_of, find_inputs
+from features.staging.log import DayCount, FileReport, Log
 from features.staging.merge import Arrangement, arrange
 from features.staging.side_tables import TABLE, parse_table
-from features.staging.tmall.packed import unpack_tables
 
-_TMALL_HAS = frozenset({"click", "cart", "favorite", "merchant", "item", "category", "brand", "profile"})
+
+def inspect(settings: Settings) -> None:
+    """Refuses a missing file or column from the headers alone, before any long work. Writes nothing under --out."""
+    dataset = dataset_of(settings)
+    files = find_inputs(dataset)
+    for file in files:
+        dataset.open(file)
+    contact_files(dataset, files)
+    if settings.campaign.do_not_contact:
+        read_user_list(settings, settings.campaign.do_not_contact)
 
 
 def stage(settings: Settings, workers: Workers) -> Log:
     """Parses the files that are new or changed, and describes all that is staged. The caller holds the lock."""
     remove_unfinished(settings.cache / "staged")
-    versions = fingerprint_all(workers, find_inputs(settings))
+    dataset = dataset_of(settings)
+    versions = fingerprint_all(workers, find_inputs(dataset))
     originals: dict[tuple[str, str], FileVersion] = {}
     for version in versions:
         originals.setdefault((version.file.role, version.fingerprint), version)
     # The small tables go first, so that a fault in one is found before the long work.
-    beside = stage_files(settings, workers, parse_table, [v for v in originals.values() if v.file.role != "events"])
-    logs = stage_files(settings, workers, parse_events, [v for v in originals.values() if v.file.role == "events"])
+    beside = stage_files(dataset, workers, parse_table, [v for v in originals.values() if v.file.role != "events"])
+    logs = stage_files(
+        dataset, workers, type(dataset).parse_events, [v for v in originals.values() if v.file.role == "events"]
+    )
     _refuse_unusable(settings, logs, beside)
 
     by_role = {staged.version.file.role: staged for staged in beside}
-    tables: dict[str, Path] = {role: staged.folder / TABLE for role, staged in by_role.items()}
-    arrangement = arrange(settings, workers, logs, by_role.get("items"))
+    embedded = dataset.embedded_tables(logs)
+    tables = embedded | {role: staged.folder / TABLE for role, staged in by_role.items()}
+    arrangement = arrange(dataset, workers, logs, by_role.get("items"))
     folders = [staged.folder for staged in (*logs, *beside)] + list(arrangement.folders)
-    if packed := [staged for staged in logs if staged.version.file.packed]:
-        folder, unpacked = unpack_tables(settings, packed)
-        folders, tables = [*folders, folder], unpacked | tables
+    folders += {table.parent for table in embedded.values()}
 
     sources = {staged.version: _source(staged, arrangement) for staged in (*logs, *beside)}
     return Log(
-        parts=_parts(settings, logs, folders, arrangement),
+        parts=_parts(dataset, logs, folders, arrangement),
         buckets=tuple(
             tuple(path for folder in arrangement.folders for path in part_files(folder, bucket))
             for bucket in range(arrangement.buckets)
         ),
-        has=_has(settings),
+        has=dataset.has,
+        labels_from_log=dataset.labels_from_log,
         daily=_daily(arrangement),
         users=tables.get("users"),
         labelled=tables.get("labels"),
@@ -63,36 +74,36 @@ def stage(settings: Settings, workers: Workers) -> Log:
 
 
 def _refuse_unusable(settings: Settings, logs: Sequence[StagedFile], beside: Sequence[StagedFile]) -> None:
-    rejected = [source for staged in (*logs, *beside) if (source := staged.source()).rejects]
+    rejected = [source for staged in (*logs, *beside) if (source := staged.report()).rejects]
     if (total := sum(source.counts["rejected"] for source in rejected)) > settings.max_bad_rows:
         raise InputError(
             f"{total} rows are bad, more than the {settings.max_bad_rows} allowed, in "
             f"{', '.join(str(source.path) for source in rejected[:5])}. Correct them, or raise --max-bad-rows."
         )
-    if not any(staged.facts["events"] for staged in logs):
-        counts = sum((Counter(staged.facts["counts"]) for staged in logs), Counter[str]())
+    if not any(staged.notes.buckets.events for staged in logs):
+        counts = sum((Counter(staged.notes.counts) for staged in logs), Counter[str]())
         rows = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in counts.items()) or "none"
         where = logs[0].version.file.path
         raise InputError(f"The log is empty: {where} holds no events (rows: {rows}). Check the export and its mapping.")
 
 
 def _parts(
-    settings: Settings, logs: Sequence[StagedFile], folders: Sequence[Path], arrangement: Arrangement
+    dataset: Dataset, logs: Sequence[StagedFile], folders: Sequence[Path], arrangement: Arrangement
 ) -> tuple[tuple[str, date], ...]:
-    if needs_merge(settings):
+    if dataset.needs_merge:
         # A later file may cancel an earlier day's order.
         return tuple((folder.name, date.min) for folder in folders)
     first_days = {
-        staged.folder: date.fromisoformat(staged.facts["daily"][0][0])
+        staged.folder: staged.notes.buckets.daily[0].day
         for staged in logs
-        if staged.facts["daily"] and not staged.version.file.packed
+        if staged.notes.buckets.daily and not staged.version.file.packed
     }
     merged = set(arrangement.folders) - {staged.folder for staged in logs}
     return tuple((folder.name, first_days.get(folder, date.min)) for folder in folders if folder not in merged)
 
 
 def _source(staged: StagedFile, arrangement: Arrangement) -> FileReport:
-    source = staged.source()
+    source = staged.report()
     if not (lost := arrangement.superseded.get(staged.folder)):
         return source
     remaining = {name: source.counts[name] - count for name, count in lost.items() if count}
@@ -104,26 +115,10 @@ def _duplicate(version: FileVersion, original: FileVersion) -> FileReport:
     return FileReport(version.file.path, version.file.role, version.fingerprint, counts, False, original.file.path)
 
 
-def _daily(arrangement: Arrangement) -> tuple[tuple[date, int, int], ...]:
-    totals = Counter[tuple[str, int]]()
-    for facts in arrangement.folders.values():
-        totals.update({(day, action): events for day, action, events in facts["daily"]})
+def _daily(arrangement: Arrangement) -> tuple[DayCount, ...]:
+    totals = Counter[tuple[date, int]]()
+    for notes in arrangement.folders.values():
+        totals.update({(day, action): events for day, action, events in notes.daily})
     if not totals:
         raise InputError("The log is empty: newer files cancel every order. Check the exports.")
-    return tuple((date.fromisoformat(day), action, events) for (day, action), events in sorted(totals.items()))
-
-
-def _has(settings: Settings) -> frozenset[str]:
-    events, users, items = settings.events, settings.users, settings.items
-    if not events:
-        return _TMALL_HAS
-    mapped = {
-        **{
-            action: events.action and action in events.action_words.values() for action in ("click", "cart", "favorite")
-        },
-        **{key: getattr(events, key) for key in ("merchant", "item", "quantity")},
-        **{key: getattr(events, key) or getattr(items, key, None) for key in ("category", "brand")},
-        "amount": events.amount or events.unit_price or events.order_total,
-        "profile": users and (users.gender or users.age or users.age_range),
-    }
-    return frozenset(key for key, present in mapped.items() if present)
+    return tuple(DayCount(day, action, events) for (day, action), events in sorted(totals.items()))

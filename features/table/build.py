@@ -60,13 +60,12 @@ def build_features(
     for subject in ("user", "merchant"):
         values |= {f"{subject}_limit_{action}": limit for action, limit in settings.limits(subject).items()}
 
-    def build(folder: Path) -> dict[str, Any]:
+    def build(folder: Path) -> None:
         traits = {"is_classic": features == CLASSIC, "has_money": bool(log.has & {"quantity", "amount"})}
         shared = (traits, log.users, log.buckets)
         plans = [Plan(one, columns, values | one.values, *shared, folder / "work" / str(one.cutoff)) for one in cohorts]
         _run(plans, folder, workers)
         shutil.rmtree(folder / "work")
-        return {}
 
     seen = log.fingerprint_until(max(cohort.label_until or cohort.cutoff for cohort in cohorts))
     folder = settings.cache / "features" / digest(code_version(), seen, cohorts, columns, values)

@@ -13,7 +13,7 @@ from features.engine.spreadsheet import write_csv
 from features.engine.workers import Workers
 from features.errors import InputError
 from features.settings import Settings
-from features.staging import input_files, inspect, stage
+from features.staging import dataset_of, input_files, inspect, stage
 from features.staging.checks import require_sound_end
 from features.table.build import build_table
 from features.table.selection import within_limit
@@ -27,8 +27,8 @@ def feature_rows(settings: Settings) -> Iterator[tuple[pl.LazyFrame, tuple[str, 
         workers = Workers(settings.cache, settings.threads, settings.memory)
         log = stage(settings, workers)
         require_sound_end(settings, log, workers.budget())
-        cohorts = training_cohorts(settings, log, workers) if settings.events or log.labelled else []
-        if settings.events or not cohorts:
+        cohorts = training_cohorts(settings, log, workers) if log.labels_from_log or log.labelled else []
+        if log.labels_from_log or not cohorts:
             cohorts.append(scoring_cohort(settings, log, workers))
         table = build_table(settings, log, cohorts, settings.recipe[-1] if settings.recipe else "full", workers)
         yield within_limit(table.scan(), settings.limit), table.features
@@ -44,7 +44,7 @@ def export(settings: Settings, path: Path) -> tuple[int, int]:
         raise InputError(f"--to {path} is among the input, which is only ever read. Choose another place.")
     with feature_rows(settings) as (rows, features), atomic_write(path, durable=False) as temporary:
         # Labels from a file have one cutoff, and the classic table then keeps to the study's columns.
-        cutoff = [] if settings.recipe == ("classic",) and not settings.events else ["cutoff"]
+        cutoff = [] if settings.recipe == ("classic",) and not dataset_of(settings).labels_from_log else ["cutoff"]
         rows = rows.select("user_id", "merchant_id", *cutoff, "label", "is_outlier", *features)
         if path.suffix == ".csv":
             write_csv(rows, temporary)

@@ -11,10 +11,12 @@ import jinja2
 
 from features.engine.atomic import atomic_write
 from features.errors import RunError
+from features.reading.words import BLANK, NO, YES
 from flows.intent import layout
-from flows.intent.models.model import VisitModel
 from flows.intent.models.scorers import Layers
+from flows.intent.models.visit_model import VisitModel
 
+FLAG_SPELLINGS = dict.fromkeys(YES, "1") | dict.fromkeys(NO, "0")
 SAFE_IN_A_LITERAL = frozenset((string.ascii_letters + string.digits + "_-. ").encode())
 
 
@@ -38,6 +40,7 @@ def c_source(model: VisitModel, is_demo: bool) -> str:
         width=len(preparation.terms) + len(levels),
         spellings={column: _spellings(column, inputs) for column in preparation.levels},
         layout=layout,
+        blanks=("", *BLANK),
         is_demo=is_demo,
     )
 
@@ -58,7 +61,7 @@ def compile_c(command: list[str], source: Path, executable: Path) -> None:
 def _spellings(column: str, inputs: dict[tuple[str, str], int]) -> dict[str, int]:
     """The input that each spelling of a category turns on, or -1 for none."""
     own = {level: level for name, level in inputs if name == column}
-    spellings = {"Month": layout.MONTH_SPELLINGS, "Weekend": layout.FLAG_SPELLINGS}.get(column, own)
+    spellings = {"Month": layout.MONTH_SPELLINGS, "Weekend": FLAG_SPELLINGS}.get(column, own)
     return {spelling: inputs.get((column, level), -1) for spelling, level in spellings.items()}
 
 

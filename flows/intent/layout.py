@@ -13,7 +13,7 @@ CATEGORIES = ("Month", *CODES, "VisitorType", "Weekend")
 COLUMNS = NUMBERS + CATEGORIES
 LABEL = "Revenue"
 # It derives from completed purchases, so it may be unknown while the visitor is still browsing.
-HINDSIGHT = "PageValues"
+LEAKY_COLUMN = "PageValues"
 
 # No visit has a number this large, and products of two such numbers still fit a float.
 LARGEST = 1e12
@@ -26,9 +26,6 @@ MONTH_SPELLINGS = {
     for spelling in (name, name[:3], f"{name[:3]}.", str(number), f"{number:02}")
 } | {"sept": "sep", "sept.": "sep"}
 RETURNING = "returning_visitor"
-# The exported C cannot call the table reader, so it is given the reader's spellings. A test holds the two together.
-FLAG_SPELLINGS = dict.fromkeys(("1", "true", "t", "yes", "y"), "1") | dict.fromkeys(("0", "false", "f", "no", "n"), "0")
-BLANK_SPELLINGS = ("", "na", "n/a", "nan", "nat", "null", "none", "\\n")
 
 
 def plain(category: str) -> str:

@@ -1,20 +1,17 @@
 """Every setting of the visit-intent job, with its default. docs/intent.md explains them."""
 
-from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
-from features.settings import Folds, OneOrMore, Sampler, Seed
-from features.settings.loading import Location, Section
+from features.settings import JobSettings, OneOrMore, Sampler
+from features.settings.loading import Section
 from flows.intent.layout import COLUMNS, NUMBERS
 
 # In order of preference: a later model predicts only if it is clearly better.
 ModelName = Literal["xgboost", "network", "logistic", "bayes", "knn"]
 MODELS: tuple[ModelName, ...] = get_args(ModelName)
-Preparing = Literal["best", "logs", "crossed", "selected"]
-PREPARATIONS: tuple[Preparing, ...] = get_args(Preparing)
-EXPORTABLE: tuple[ModelName, ...] = ("network", "logistic")
+PreparationName = Literal["best", "logs", "crossed", "selected"]
 
 
 class Selected(Section):
@@ -24,20 +21,14 @@ class Selected(Section):
     iqr_factor: float = Field(2, ge=1.5, le=2.5)
 
 
-class IntentSettings(Section):
-    out: Location = Field(default_factory=lambda: Path("data/processed").absolute())
-    max_bad_rows: NonNegativeInt = 0
-    threads: PositiveInt | None = None
-
-    model: Annotated[tuple[ModelName, ...], OneOrMore] = ()
-    sampler: Sampler | None = None
-    prepare: Preparing = "best"
-    without: Annotated[tuple[str, ...], OneOrMore] = ()
-    folds: Folds | None = None
-    test_size: Annotated[float, Field(gt=0, lt=1)] | None = None
-    seed: Seed = 0
-    promote: bool = False
-
+class IntentSettings(JobSettings):
+    model: Annotated[tuple[ModelName, ...], OneOrMore] = Field((), description="fit only this model; may be repeated")
+    sampler: Sampler | None = Field(None, description="balance the training rows (default: none; smote under selected)")
+    prepare: PreparationName = Field(
+        "best", description="how columns become inputs (default: whichever validates best)"
+    )
+    without: Annotated[tuple[str, ...], OneOrMore] = Field((), description="leave a column out; may be repeated")
+    test_size: float | None = Field(None, gt=0, lt=1, description="the share of visits to hold out (default: 0.1)")
     selected: Selected = Selected()
 
     @field_validator("without")
@@ -55,8 +46,6 @@ class IntentSettings(Section):
     def _consistent(self) -> Self:
         if self.folds and self.test_size:
             raise ValueError("give either --folds or --test-size, not both")
-        if self.out.resolve().is_relative_to(Path("data/raw").resolve()):
-            raise ValueError("data/raw is only ever read; choose another --out")
         return self
 
     @property

@@ -1,4 +1,4 @@
-"""Where finished runs live. `OUT/intent` is a link to the one that predicts."""
+"""The finished runs of visit intent. `OUT/intent` is a link to the one that predicts."""
 
 import os
 from pathlib import Path
@@ -6,26 +6,44 @@ from typing import Any
 
 from features.engine.atomic import remove, swap_symlink
 from features.errors import InputError
-from flows.intent.models.model import VisitModel
 from flows.intent.models.scorers import RETRAIN
-from flows.store.documents import read_document
+from flows.intent.models.visit_model import VisitModel
+from flows.store.records import FolderRecord
 
-CURRENT, RUNS, DEMO = "intent", "intent-runs", "demo"
+CURRENT, DEMO = "intent", "demo"
 KEEP_RUNS = 10
 
 
-def current_run(out: Path) -> dict[str, Any]:
-    return read_document(out / CURRENT / "run.json", RETRAIN)
+class IntentRun(FolderRecord, frozen=True):
+    PARENT, FILE, REMEDY = "intent-runs", "run.json", RETRAIN
+
+    is_experiment: bool
+    champion: str
+    models: list[str]
+    # The rest is there for people, and never read back.
+    settings: dict[str, Any]
+    input: dict[str, Any]
+    columns: list[dict[str, Any]]
+    split: dict[str, int]
+    metrics: list[dict[str, Any]]
+    epochs: list[dict[str, int | float]]
+    versions: dict[str, str]
 
 
-def publish(out: Path, run: Path, is_experiment: bool) -> bool:
+def current_run(out: Path) -> IntentRun:
+    # Resolved once, so that a run published meanwhile cannot mix its files with these.
+    return IntentRun.read((out / CURRENT).resolve())
+
+
+def publish(out: Path, run: IntentRun) -> bool:
     """Makes `run` the one that predicts, unless an experiment would displace production. The caller holds the lock."""
-    takes_over = not (is_experiment and _has_production(out))
+    current = IntentRun.find(out / CURRENT)
+    takes_over = not (run.is_experiment and current and not current.is_experiment)
     if takes_over:
-        swap_symlink(out / CURRENT, run)
-    for old in sorted((out / RUNS).iterdir())[:-KEEP_RUNS]:
-        if old.resolve() not in ((out / CURRENT).resolve(), run.resolve()):
-            remove(old)
+        swap_symlink(out / CURRENT, run.folder)
+    for old in IntentRun.all_in(out)[:-KEEP_RUNS]:
+        if old.id not in ((out / CURRENT).resolve().name, run.id):
+            remove(old.folder)
     return takes_over
 
 
@@ -36,19 +54,10 @@ def serving(out: Path) -> Path:
 
 def load_model(out: Path, name: str | None) -> tuple[VisitModel, bool]:
     """The named model or else the champion, and whether it was fitted to the demo."""
-    # Resolved once, so that a run published meanwhile cannot mix its files with these.
-    folder = (out / CURRENT).resolve()
-    run = read_document(folder / "run.json", RETRAIN)
-    if name and name not in run["models"]:
+    run = current_run(out)
+    if name and name not in run.models:
         raise InputError(
-            f"{out / CURRENT} holds {', '.join(run['models'])}, but no {name}. "
+            f"{out / CURRENT} holds {', '.join(run.models)}, but no {name}. "
             f"Choose another --model, or run `{RETRAIN}` to fit them all."
         )
-    return VisitModel.load(folder / "models" / (name or run["champion"])), run["is_demo"]
-
-
-def _has_production(out: Path) -> bool:
-    try:
-        return not current_run(out)["is_experiment"]
-    except InputError:
-        return False
+    return VisitModel.load(run.folder / "models" / (name or run.champion)), run.is_demo

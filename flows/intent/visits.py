@@ -14,8 +14,9 @@ import polars as pl
 from features.engine.cache import file_digest
 from features.errors import InputError
 from features.reading import Column, read_table
+from features.reading.words import BLANK
 from flows.intent.demo import draw_visits
-from flows.intent.layout import BLANK_SPELLINGS, COLUMNS, LABEL, LARGEST, MONTH_SPELLINGS, NUMBERS, plain
+from flows.intent.layout import COLUMNS, LABEL, LARGEST, MONTH_SPELLINGS, NUMBERS, plain
 
 STANDARD_INPUT = Path("-")
 
@@ -111,7 +112,7 @@ def _tidy(table: pl.DataFrame, name: str) -> tuple[pl.DataFrame, dict[str, int]]
 def _respelt(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Boolean:
         return column.cast(pl.Int8).cast(pl.String)
-    spellings = {each: plain(each) for each in column.drop_nulls().unique() if plain(each) not in BLANK_SPELLINGS}
+    spellings = {each: plain(each) for each in column.drop_nulls().unique() if plain(each) not in ("", *BLANK)}
     return column.replace_strict(spellings, default=None, return_dtype=pl.String)
 
 

@@ -1,4 +1,4 @@
-"""Splits, samplers, estimators, calibration, metrics and saved models. No Prefect and no SQL.
+"""Fitting and judging models: recipes/ and evaluation/, behind three functions. No Prefect and no SQL.
 
 `train`, `score` and `load_champion` are for notebooks. Each imports the model libraries only when called, so that
 commands which need none of them start quickly.
@@ -33,11 +33,7 @@ def train(table: "pl.DataFrame", config: str | Path | None = None, **settings: A
         raise InputError(f"The table has no column {missing[0]}. Pass a table from features.build.")
     chosen = load_settings(config, **settings)
     study = Study.of(labelled(table.lazy(), chosen.limit), chosen, Workers(chosen.cache, chosen.threads).threads)
-    candidates, skipped = training.candidates_of(chosen), {}
-    if not study.features:
-        reason = 'The table holds the classic features only. Build it with recipe="full".'
-        skipped = {str(candidate): reason for candidate in candidates if candidate.recipe == "full"}
-    return training.train(study, candidates, skipped)
+    return training.train(study)
 
 
 def score(model: "Model | Training", table: "pl.DataFrame") -> "pl.DataFrame":

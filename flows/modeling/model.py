@@ -7,26 +7,16 @@ import numpy as np
 import polars as pl
 
 from features.errors import InputError
-from features.settings import Recipe, Sampler
+from features.settings import Recipe
 from flows.modeling.evaluation.calibration import Calibration
 from flows.modeling.recipes.classic import Classic
 from flows.modeling.recipes.full import Full
 from flows.modeling.recipes.ranker import Ranker
 from flows.modeling.recipes.trees import load_trees, save_trees
 from flows.modeling.rows import Rows
-from flows.store.documents import read_document, write_document
-from flows.store.runs import RETRAIN
+from flows.store.models import RETRAIN, Candidate, ModelRecord
 
 RANKERS: dict[Recipe, type[Classic] | type[Full]] = {"classic": Classic, "full": Full}
-
-
-@dataclass(frozen=True)
-class Candidate:
-    recipe: Recipe
-    sampler: Sampler
-
-    def __str__(self) -> str:
-        return f"{self.recipe}/{self.sampler}"
 
 
 @dataclass(frozen=True)
@@ -49,24 +39,20 @@ class Model:
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         save_trees(self.ranker.trees, folder)
-        document = asdict(self.candidate) | {
-            "calibration": asdict(self.calibration),
-            "threshold": self.threshold,
-            "leading": self.leading,
-            "ranker": self.ranker.save(folder),
-        }
-        write_document(folder / "model.json", document)
+        ModelRecord(
+            **asdict(self.candidate),
+            calibration=asdict(self.calibration),
+            threshold=self.threshold,
+            leading=self.leading,
+            ranker=self.ranker.save(folder),
+        ).write(folder)
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
-        saved = read_document(folder / "model.json", RETRAIN)
+        saved = ModelRecord.read(folder)
         try:
-            return cls(
-                Candidate(saved["recipe"], saved["sampler"]),
-                RANKERS[saved["recipe"]].load(folder, saved["ranker"], load_trees(folder, RETRAIN)),
-                Calibration(**saved["calibration"]),
-                saved["threshold"],
-                saved["leading"],
-            )
-        except (KeyError, FileNotFoundError, pl.exceptions.PolarsError):
+            ranker = RANKERS[saved.recipe].load(folder, saved.ranker, load_trees(folder, RETRAIN))
+            calibration = Calibration(**saved.calibration)
+        except (KeyError, TypeError, FileNotFoundError, pl.exceptions.PolarsError):
             raise InputError(f"The model in {folder} is damaged. Restore it, or run `{RETRAIN}`.") from None
+        return cls(Candidate(saved.recipe, saved.sampler), ranker, calibration, saved.threshold, saved.leading)

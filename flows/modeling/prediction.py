@@ -9,7 +9,6 @@ from features.engine.database import ResourceBudget
 from features.engine.workers import Workers
 from features.schema import PAIR
 from features.table.build import FeatureTable
-from flows.campaign.audiences import REASONS, reasons
 from flows.modeling.model import Model
 
 
@@ -33,15 +32,6 @@ def score_table(model: Path, table: FeatureTable, workers: Workers) -> pl.DataFr
     return pl.concat([frame.with_columns(part=number) for number, frame in enumerate(scored)])
 
 
-def add_reasons(
-    listed: pl.DataFrame, model: Path, table: FeatureTable, direction: int, workers: Workers
-) -> pl.DataFrame:
-    parts = listed.partition_by("part")
-    jobs = [(Part(model, table.parts[rows["part"][0]], rows.select(PAIR)), direction) for rows in parts]
-    none = listed.select(*PAIR, **dict.fromkeys(REASONS, pl.lit(None, pl.String))).clear()
-    return listed.join(pl.concat([none, *workers.map("Explaining", _explain, jobs)]), on=PAIR, maintain_order="left")
-
-
 def _score(part: Part, budget: ResourceBudget) -> pl.DataFrame:
     model, table = part.open(budget)
     return table.select(
@@ -52,9 +42,3 @@ def _score(part: Part, budget: ResourceBudget) -> pl.DataFrame:
         purchases="buys",
         spend=pl.col("pair_spend") if "pair_spend" in table.columns else pl.lit(None, pl.Float64),
     )
-
-
-def _explain(job: tuple[Part, int], budget: ResourceBudget) -> pl.DataFrame:
-    part, direction = job
-    model, table = part.open(budget)
-    return table.select(PAIR).hstack(reasons(model, table, direction))

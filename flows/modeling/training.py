@@ -13,7 +13,9 @@ from flows.modeling.evaluation.calibration import Calibration, fit_intercept
 from flows.modeling.evaluation.metrics import clearly_better
 from flows.modeling.evaluation.study import Study
 from flows.modeling.evaluation.trials import Trial, try_candidate, try_rules
-from flows.modeling.model import RANKERS, Candidate, Model
+from flows.modeling.model import RANKERS, Model
+from flows.store.models import Candidate
+from flows.store.runs import FitFacts
 
 DEFAULT_CANDIDATE = Candidate("full", "none")
 # Stricter than 95%, since six rivals each get a chance to be lucky.
@@ -36,6 +38,10 @@ class Training:
     model: Model
 
     @property
+    def facts(self) -> dict[str, FitFacts]:
+        return {trial.name: trial.facts for trial in self.trials if trial.facts}
+
+    @property
     def metrics(self) -> pl.DataFrame:
         return pl.concat([trial.metrics for trial in self.trials + self.rules])
 
@@ -46,19 +52,16 @@ class Training:
 
 def train(
     study: Study,
-    candidates: list[Candidate],
-    skipped: dict[str, str] | None = None,
     step: Step = lambda title, work, *arguments: work(*arguments),
 ) -> Training:
     """A candidate that the data cannot support is skipped, unless it was asked for by name or none is left."""
-    trials, skipped = {}, dict(skipped or {})
+    candidates, trials, skipped = candidates_of(study.settings), {}, {}
     for candidate in candidates:
-        if str(candidate) not in skipped:
-            outcome = step(f"Fit {candidate}", _attempt, study, candidate)
-            if isinstance(outcome, Trial):
-                trials[candidate] = outcome
-            else:
-                skipped[str(candidate)] = outcome
+        outcome = study.why_unsupported(candidate.recipe) or step(f"Fit {candidate}", _attempt, study, candidate)
+        if isinstance(outcome, Trial):
+            trials[candidate] = outcome
+        else:
+            skipped[str(candidate)] = outcome
     if not trials:
         raise InputError(skipped[str(candidates[-1])])
     chosen = _choose(study, trials)

@@ -1,23 +1,21 @@
-"""Stages new files, checks them, retrains when due, and publishes scores.csv and campaign.csv."""
+"""The command `repeat-buyers nightly`. Libraries are imported only once the flags are known to be good."""
 
-from argparse import ArgumentParser
+from typing import Any
 
-from features.settings.flags import add_input_flags, add_scheduler_flag, checked_settings, plain_errors
+from features.settings.flags import checked_settings, run_alone
+from flows.nightly import nightly_flags
 
 
-def main(argv: list[str] | None = None) -> None:
-    parser = ArgumentParser(prog="repeat-buyers nightly", description=__doc__)
-    add_input_flags(parser)
-    add_scheduler_flag(parser)
-    flags = vars(parser.parse_args(argv))
-    with plain_errors():
-        # The files are first looked at inside the flow, so that a bad delivery is a Failed run in Prefect too.
-        checked_settings(flags)
+@nightly_flags
+def nightly(**flags: Any) -> None:
+    """Stage new files, check them, retrain when due, and publish scores.csv and campaign.csv."""
+    # The files are first looked at inside the flow, so that a bad delivery is a Failed run in Prefect too.
+    checked_settings(flags)
 
-        from flows.nightly.flow import nightly
+    from flows.nightly import flow
 
-        nightly(**flags)
+    flow.nightly(**flags)
 
 
 if __name__ == "__main__":
-    main()
+    run_alone(nightly)

@@ -4,19 +4,15 @@ from dataclasses import dataclass, field
 
 from features.cohorts import training_cohorts
 from features.errors import InputError
-from features.settings import Outliers
 from features.staging import inspect
 from features.staging.log import Log
 from features.table.build import build_table
-from features.table.selection import labelled
 from flows.modeling.evaluation.metrics import clearly_better
-from flows.modeling.evaluation.study import Study
 from flows.modeling.evaluation.trials import Trial, try_candidate
-from flows.modeling.model import Candidate
 from flows.modeling.training import Training
 from flows.runtime.workspace import Workspace
-from flows.store.runs import Run
-from flows.train.job import train_run
+from flows.store.runs import Auc, Run
+from flows.train.job import study_of, train_run
 
 INCUMBENT = "the champion's settings"
 
@@ -27,7 +23,7 @@ class Challenge:
     challenger: Run | None = None
     is_won: bool = False
     # The held-out AUC of the challenger and of each rival, with its interval.
-    figures: dict[str, dict[str, float]] = field(default_factory=dict)
+    figures: dict[str, Auc] = field(default_factory=dict)
 
 
 def challenge(workspace: Workspace, log: Log, incumbent: Run | None) -> Challenge:
@@ -46,11 +42,8 @@ def challenge(workspace: Workspace, log: Log, incumbent: Run | None) -> Challeng
         return Challenge(f"Retraining failed, so the champion stays. {error}")
 
     ours = training.chosen
-    figures = {
-        name: {figure: trial.held_out[figure] for figure in ("auc", "auc_low", "auc_high")}
-        for name, trial in ({"the challenger": ours} | rivals).items()
-    }
-    aucs = ", ".join(f"{figure['auc']:.3f} for {name}" for name, figure in figures.items())
+    figures = {name: trial.held_out for name, trial in ({"the challenger": ours} | rivals).items()}
+    aucs = ", ".join(f"{figure.auc:.3f} for {name}" for name, figure in figures.items())
     better = " and ".join(name for name, rival in rivals.items() if _beats(rival, ours))
     if not better:
         verdict = f"{run} is promoted"
@@ -63,14 +56,12 @@ def challenge(workspace: Workspace, log: Log, incumbent: Run | None) -> Challeng
 
 def _refit(workspace: Workspace, log: Log, training: Training, incumbent: Run) -> Trial:
     """The incumbent itself was fitted on rows that the challenger holds out, and would always win on them."""
-    outliers = Outliers.model_validate(incumbent.record["settings"]["outliers"])
-    settings, workers = workspace.settings.model_copy(update={"outliers": outliers}), workspace.workers
+    settings, workers = incumbent.with_its_limits(workspace.settings), workspace.workers
     tried = {trial.name: trial for trial in training.trials}
-    if settings == workspace.settings and incumbent.candidate in tried:
-        return tried[incumbent.candidate]
-    table = build_table(settings, log, training_cohorts(settings, log, workers), incumbent.recipe, workers)
-    study = Study.of(labelled(table.scan(), settings.limit), settings, workers.threads)
-    return try_candidate(study, Candidate(*incumbent.record["chosen"].split("/")))
+    if settings == workspace.settings and str(incumbent.chosen) in tried:
+        return tried[str(incumbent.chosen)]
+    table = build_table(settings, log, training_cohorts(settings, log, workers), incumbent.chosen.recipe, workers)
+    return try_candidate(study_of(table, settings, workers.threads), incumbent.chosen)
 
 
 def _beats(rival: Trial, ours: Trial) -> bool:

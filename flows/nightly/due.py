@@ -18,8 +18,8 @@ def why_unfit(champion: Run | None, settings: Settings, log: Log, as_of: date) -
     """Why there is no champion that can score tonight, if there is none."""
     if not champion:
         return "There was no champion."
-    if date.fromisoformat(champion.record["seen_until"]) > as_of:
-        return f"The champion had seen labels up to {champion.record['seen_until']}, which the log no longer reaches."
+    if champion.seen_until > as_of:
+        return f"The champion had seen labels up to {champion.seen_until}, which the log no longer reaches."
     if change := changed_since(champion, settings):
         return change
     try:
@@ -31,12 +31,12 @@ def why_unfit(champion: Run | None, settings: Settings, log: Log, as_of: date) -
     return f"The champion read features that the input no longer gives, such as {min(lost)}." if lost else None
 
 
-def cooling_since(champion: Run, before: Night, as_of: date) -> date:
+def cooling_since(champion: Run, before: Night | None, as_of: date) -> date:
     """The day of the last retraining, whatever came of it, or of the last rollback."""
     # Run ids sort by time.
-    if champion.id < before.notes.get("run", ""):
+    if before and champion.id < before.run:
         return as_of
-    return min(as_of, max(champion.as_of, date.fromisoformat(before.notes.get("cooling_since", str(date.min)))))
+    return min(as_of, max(champion.as_of, before.cooling_since if before else date.min))
 
 
 def why_due(champion: Run, drift: dict[str, float], as_of: date, since: date, nightly: Nightly) -> str | None:

@@ -1,32 +1,24 @@
 """The Prefect flow behind `python -m flows.nightly` and the deployment nightly/repeat-buyers."""
 
-from datetime import date
-from pathlib import Path
+from typing import Any
 
 from prefect import flow
 
+from flows.nightly import nightly_flags
 from flows.nightly.arrivals import stage_when_settled
+from flows.nightly.repeats import up_to_date
 from flows.nightly.validation import checked_log
-from flows.runtime.parameters import flow_settings
+from flows.runtime.flow_settings import flow_settings
 from flows.runtime.steps import say
 from flows.runtime.workspace import open_workspace
-from flows.store.nights import up_to_date
 from flows.store.pruning import prune_staged, sweep_leftovers
 
 
 @flow(name="nightly")
-def nightly(
-    data: Path | None = None,
-    config: Path | None = None,
-    out: Path | None = None,
-    as_of: date | None = None,
-    max_bad_rows: int | None = None,
-    memory: str | None = None,
-    threads: int | None = None,
-    scheduler: str | None = None,
-) -> str:
+@nightly_flags
+def nightly(**flags: Any) -> str:
     """Stages new files, checks them, retrains when due and publishes the lists. Returns the scoring's folder."""
-    settings = flow_settings(**locals())
+    settings = flow_settings(**flags)
     with open_workspace(settings) as workspace:
         sweep_leftovers(settings)
         log = stage_when_settled(workspace)
@@ -35,7 +27,7 @@ def nightly(
         checks = checked_log(workspace, log)
         if live := up_to_date(settings, log):
             say(f"Nothing is new, so the lists as of {live.as_of} stand: {settings.out / 'campaign.csv'}")
-            say(f"The champion, which scores, is {live.record['candidate']} from run {live.record['run']}.")
+            say(f"The champion, which scores, is {live.candidate} from run {live.run}.")
             return str(live.folder)
 
         # Only now: the model libraries take longer to import than a night with nothing new takes to run.

@@ -1,17 +1,18 @@
 """A night with something new, from the checked log to the published lists."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
 from features.cohorts import today
 from features.settings import Settings
-from features.staging.checks import Check, check_table
+from features.staging.checks import Check, check_keys
 from features.staging.log import Log
 from flows.nightly.challenge import Challenge, challenge
 from flows.nightly.due import cooling_since, why_due, why_unfit
 from flows.nightly.monitoring import Drift, drift_history, measure_drift, new_outcomes
+from flows.nightly.repeats import fingerprint
 from flows.nightly.validation import enforce
 from flows.reporting.markdown import markdown
 from flows.reporting.nightly_page import write_nightly_page
@@ -19,9 +20,9 @@ from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
 from flows.score.job import Scored, save_scoring, score_run
 from flows.score.preflight import preflight
-from flows.store.nights import Night, fingerprint, last_night
+from flows.store.nights import History, Night, read_history
 from flows.store.pruning import prune
-from flows.store.runs import Run, promote, read_champion, readable_champion
+from flows.store.runs import Run, find_champion, promote, read_champion
 from flows.store.scorings import Scoring, live_scoring
 
 ATTACHED_NIGHTS = 60
@@ -44,13 +45,13 @@ def night_run(workspace: Workspace, log: Log, checks: list[Check]) -> Scoring:
         return save_scoring(workspace, score_run(workspace, log, read_champion(out)))
 
     # Taken first, so that a do-not-contact file that changes meanwhile makes the next run a full one.
-    inputs, before = fingerprint(settings, log), last_night(out)
-    champion = readable_champion(out)
+    inputs, before = fingerprint(settings, log), read_history(out)
+    champion = find_champion(out)
     reason, drafts, since = why_unfit(champion, settings, log, as_of), [], as_of
     incumbent = None if reason else champion
     if incumbent:
         drafts.append(_draft(workspace, log, incumbent, before))
-        since = cooling_since(incumbent, before, as_of)
+        since = cooling_since(incumbent, before.night, as_of)
         reason = why_due(incumbent, drafts[0].drift.psi, as_of, since, settings.nightly)
     contest = challenge(workspace, log, incumbent) if reason else Challenge("No retraining was due.")
     if contest.challenger and contest.is_won:
@@ -59,63 +60,61 @@ def night_run(workspace: Workspace, log: Log, checks: list[Check]) -> Scoring:
     final, closed = drafts[-1], workspace.steps("Measure realised results", new_outcomes, workspace, log, before)
     checks = [*checks, final.check]
     warnings = [check.message for check in checks if check.result == "warning"]
-    notes = {
-        "decision": f"{reason} {contest.words}" if reason else contest.words,
-        "challenger": contest.challenger and contest.challenger.id,
-        "promoted": contest.is_won,
-        "figures": contest.figures,
-        "warnings": warnings + ([contest.words] if reason and not contest.challenger else []),
-        "checks": [asdict(check) for check in checks],
-        "run": final.run.id,
-        "cooling_since": as_of if reason else since,
-        "fingerprint": inputs,
-        "baseline": final.drift.baseline,
-    }
+    night = Night(
+        decision=f"{reason} {contest.words}" if reason else contest.words,
+        challenger=contest.challenger.id if contest.challenger else None,
+        promoted=contest.is_won,
+        figures=contest.figures,
+        warnings=warnings + ([contest.words] if reason and not contest.challenger else []),
+        checks=checks,
+        run=final.run.id,
+        baseline=final.drift.baseline,
+        cooling_since=as_of if reason else since,
+        fingerprint=inputs,
+    )
     drift = drift_history(before, as_of, [draft.drift for draft in drafts])
-    night = Night(notes, drift, pl.concat([before.outcomes, closed]).sort("as_of"))
-    scoring = _publish(workspace, final, night)
-    workspace.steps("Tidy up", prune, settings, log, final.scored.table, scoring, night.outcomes)
-    _announce(night, closed)
+    history = History(night, drift, pl.concat([before.outcomes, closed]).sort("as_of"))
+    scoring = _publish(workspace, final, history)
+    workspace.steps("Tidy up", prune, settings, log, final.scored.table, scoring, history.outcomes)
+    _announce(night, history, closed)
     return scoring
 
 
 def _looks_back(settings: Settings, log: Log) -> bool:
     """Such a night only scores, aside. But nights given by --as-of may follow each other in a folder of their own."""
-    as_of, latest = settings.as_of, live_scoring(settings.out) or readable_champion(settings.out)
+    as_of, latest = settings.as_of, live_scoring(settings.out) or find_champion(settings.out)
     if not as_of or not latest:
         return False
-    return as_of < latest.as_of or (as_of < log.last_day and not latest.record["settings"]["as_of"])
+    return as_of < latest.as_of or (as_of < log.last_day and not latest.settings.as_of)
 
 
-def _draft(workspace: Workspace, log: Log, run: Run, before: Night) -> Draft:
+def _draft(workspace: Workspace, log: Log, run: Run, before: History) -> Draft:
     scored = score_run(workspace, log, run)
-    check = workspace.steps("Check the keys", check_table, scored.table, workspace.workers)
+    check = workspace.steps("Check the keys", check_keys, scored.table.parts, workspace.workers)
     enforce([check])
     drift = workspace.steps("Measure drift", measure_drift, run, scored, before)
-    return Draft(run, replace(scored, record=scored.record | {"is_replay": False}), check, drift)
+    return Draft(run, replace(scored, record=scored.record.model_copy(update={"is_replay": False})), check, drift)
 
 
-def _publish(workspace: Workspace, draft: Draft, night: Night) -> Scoring:
+def _publish(workspace: Workspace, draft: Draft, history: History) -> Scoring:
+    settings = workspace.settings
+
     def add_files(folder: Path) -> None:
-        night.save(folder)
-        record = draft.scored.record | {name: night.notes[name] for name in ("decision", "warnings")}
-        workspace.steps(
-            "Write the report", write_nightly_page, folder / "report.html", record, night.drift, night.outcomes
-        )
+        history.write(folder)
+        page, limit = folder / "report.html", settings.nightly.drift_limit
+        workspace.steps("Write the report", write_nightly_page, page, draft.scored.record, history, limit)
         # Last, so that a night which cannot write its files promotes nothing.
-        if night.notes["promoted"]:
-            promote(workspace.settings.out, draft.run)
+        if history.night and history.night.promoted:
+            promote(settings.out, draft.run)
 
     return save_scoring(workspace, draft.scored, add_files)
 
 
-def _announce(night: Night, closed: pl.DataFrame) -> None:
+def _announce(night: Night, history: History, closed: pl.DataFrame) -> None:
     if len(closed):
         say(f"Realised results of the nights whose horizon has closed:\n{markdown(closed)}")
-    say(night.notes["decision"])
-    drift = night.drift.filter(pl.col("as_of") == pl.col("as_of").max())
-    attach(
-        "night", "\n\n".join([night.notes["decision"], markdown(pl.DataFrame(night.notes["checks"])), markdown(drift)])
-    )
-    if len(night.outcomes):
-        attach("outcomes", markdown(night.outcomes.tail(ATTACHED_NIGHTS)))
+    say(night.decision)
+    drift = history.drift.filter(pl.col("as_of") == pl.col("as_of").max())
+    attach("night", "\n\n".join([night.decision, markdown(pl.DataFrame(night.checks)), markdown(drift)]))
+    if len(history.outcomes):
+        attach("outcomes", markdown(history.outcomes.tail(ATTACHED_NIGHTS)))

@@ -9,31 +9,31 @@ from features.cohorts import today
 from features.cohorts.labels import repeat_purchases
 from features.staging.log import Log
 from flows.campaign.results import realised
-from flows.modeling.evaluation.drift import SCORE, Baseline, baseline_of, psi, watched
+from flows.modeling.evaluation.drift import SCORE, baseline_of, psi, watched
 from flows.modeling.model import Model
 from flows.runtime.workspace import Workspace
 from flows.score.job import Scored
-from flows.store.nights import DRIFT, OUTCOMES, Night, awaiting_outcome, is_intact
+from flows.store.nights import DRIFT, OUTCOMES, Bins, History, awaiting_outcome
 from flows.store.runs import Run
 
 
 @dataclass(frozen=True)
 class Drift:
     run: str
-    baseline: Baseline
+    baseline: dict[str, Bins]
     psi: dict[str, float]
 
 
-def measure_drift(champion: Run, scored: Scored, before: Night) -> Drift:
+def measure_drift(champion: Run, scored: Scored, before: History) -> Drift:
     """Against the champion's first night, which is tonight if another scored the night before."""
     rows, names = scored.table.scan().filter("is_scored"), watched(Model.load(champion.model_folder).leading)
     columns = [scored.scores["prob"].alias(SCORE), *rows.select(names).collect()]
-    baseline = before.notes["baseline"] if before.notes.get("run") == champion.id else {}
+    baseline = before.night.baseline if before.night and before.night.run == champion.id else {}
     baseline = baseline_of(column for column in columns if column.name not in baseline) | baseline
-    return Drift(champion.id, baseline, {column.name: psi(baseline, column) for column in columns})
+    return Drift(champion.id, baseline, {column.name: psi(baseline[column.name], column) for column in columns})
 
 
-def drift_history(before: Night, as_of: date, drifts: list[Drift]) -> pl.DataFrame:
+def drift_history(before: History, as_of: date, drifts: list[Drift]) -> pl.DataFrame:
     """A second run for one day replaces that day's rows."""
     rows = [(as_of, drift.run, feature, value) for drift in drifts for feature, value in drift.psi.items()]
     history = pl.concat([before.drift, pl.DataFrame(rows, DRIFT, orient="row")])
@@ -41,15 +41,15 @@ def drift_history(before: Night, as_of: date, drifts: list[Drift]) -> pl.DataFra
     return history.sort("as_of", maintain_order=True)
 
 
-def new_outcomes(workspace: Workspace, log: Log, before: Night) -> pl.DataFrame:
+def new_outcomes(workspace: Workspace, log: Log, before: History) -> pl.DataFrame:
     """A horizon has closed once the log reaches its last day. A night whose files are damaged gets a blank row."""
     reached, rows = min(today(workspace.settings, log), log.last_day), []
     for scoring in awaiting_outcome(workspace.settings.out, before.outcomes):
-        label_until = scoring.as_of + timedelta(scoring.record["horizon_days"])
+        label_until = scoring.as_of + timedelta(scoring.horizon_days or 0)
         if label_until > reached:
             continue
         figures = {}
-        if is_intact(scoring, "scores.parquet", "campaign.parquet"):
+        if scoring.is_intact("scores.parquet", "campaign.parquet"):
             bought = repeat_purchases(log, scoring.as_of, label_until, workspace.workers)
             figures = realised(scoring.table("scores"), scoring.table("campaign"), bought)
         rows.append({"as_of": scoring.as_of, **figures})

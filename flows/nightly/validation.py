@@ -1,7 +1,6 @@
 """Running the checks, and remembering from night to night when the log last gained a day."""
 
-from datetime import UTC, date, datetime
-from pathlib import Path
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -12,7 +11,7 @@ from features.staging.log import Log
 from flows.reporting.markdown import markdown
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
-from flows.store.documents import read_document, write_document
+from flows.store.nights import Freshness
 
 
 def checked_log(workspace: Workspace, log: Log) -> list[Check]:
@@ -22,9 +21,10 @@ def checked_log(workspace: Workspace, log: Log) -> list[Check]:
     counted up to that day instead.
     """
     settings, now = workspace.settings, datetime.now(UTC)
-    tonight, memory = now.astimezone(ZoneInfo(settings.nightly.timezone)).date(), settings.out / "freshness.json"
+    tonight, known = now.astimezone(ZoneInfo(settings.nightly.timezone)).date(), Freshness.find(settings.out)
     last_day = log.last_day_until(settings.as_of)
-    known_day, known_since = _recall(memory) or (None, tonight)
+    # A lost record only restarts the count.
+    known_day, known_since = (known.last_day, known.seen_on) if known else (None, tonight)
     seen_on = known_since if known_day and last_day <= known_day else tonight
     idle = settings.as_of - last_day if settings.as_of else tonight - seen_on
     clock = Clock((now + EARLIEST_ZONE).date(), known_day, (tonight - known_since).days, idle.days)
@@ -32,7 +32,7 @@ def checked_log(workspace: Workspace, log: Log) -> list[Check]:
     checks = workspace.steps("Check the log", check_log, settings, log, clock, workspace.workers.budget())
     enforce(checks)
     if last_day == log.last_day and last_day != known_day:
-        write_document(memory, {"last_day": last_day, "seen_on": seen_on})
+        Freshness(last_day=last_day, seen_on=seen_on).write(settings.out)
     return checks
 
 
@@ -43,12 +43,3 @@ def enforce(checks: list[Check]) -> None:
     if failed := [f"The check {check.name} failed. {check.message}" for check in checks if check.result == "failed"]:
         attach("checks", markdown(pl.DataFrame(checks)))
         raise InputError("\n".join([*failed, "Nothing was published."]))
-
-
-def _recall(memory: Path) -> tuple[date, date] | None:
-    """A lost memory only restarts the count."""
-    try:
-        known = read_document(memory, "python -m flows.nightly")
-        return date.fromisoformat(known["last_day"]), date.fromisoformat(known["seen_on"])
-    except (InputError, KeyError):
-        return None

@@ -9,16 +9,18 @@ import polars.selectors as cs
 from features.catalog import ALL_FEATURES
 from flows.reporting.charts import Axis, Chart, chart
 from flows.reporting.marks import GREY, RED, RIVALS, Guide, Intervals, Line, Mark
-from flows.reporting.page import files_read, write_page
+from flows.reporting.page import TEMPLATES, files_read, write_page
+from flows.store.nights import History
+from flows.store.scorings import Scoring
 
 SCORE = "score"
 DRAWN_FEATURES, LISTED_NIGHTS = 4, 14
 
 
-def write_nightly_page(path: Path, record: dict[str, Any], drift: pl.DataFrame, outcomes: pl.DataFrame) -> None:
-    """`drift` and `outcomes` are whole histories, and either may be empty."""
-    limit = record["settings"]["nightly"]["drift_limit"]
-    content: dict[str, Any] = {"drift": None, "outcomes": None}
+def write_nightly_page(path: Path, scoring: Scoring, history: History, limit: float) -> None:
+    """`limit` is that of drift."""
+    drift, outcomes = history.drift, history.outcomes
+    content: dict[str, Any] = {"night": history.night, "drift": None, "outcomes": None}
     if len(drift):
         drift = drift.sort("as_of", "feature")
         latest = drift.filter(pl.col("as_of") == pl.max("as_of")).sort("psi", descending=True, nulls_last=True)
@@ -30,8 +32,10 @@ def write_nightly_page(path: Path, record: dict[str, Any], drift: pl.DataFrame, 
     if len(outcomes):
         outcomes = outcomes.sort("as_of").with_columns(cs.float().fill_nan(None))
         content["outcomes"] = {"charts": _outcome_charts(outcomes), "latest": outcomes.tail(LISTED_NIGHTS).reverse()}
-    files = files_read(record["inputs"])
-    write_page(path, "nightly.html", is_demo=record["is_demo"], record=record, limit=limit, files=files, **content)
+    files = files_read(scoring.inputs)
+    write_page(
+        path, TEMPLATES / "nightly.html", is_demo=scoring.is_demo, record=scoring, limit=limit, files=files, **content
+    )
 
 
 def _in_words(feature: str) -> str:

@@ -8,8 +8,10 @@ from typing import Any
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from flows.reporting.notices import DEMO_NOTICE
+from features.staging.log import FileReport
+from flows.reporting import DEMO_NOTICE
 
+TEMPLATES = Path(__file__).with_name("templates")
 NAMED_FILES = 3
 HEADINGS = {
     "auc": "ROC AUC",
@@ -22,28 +24,29 @@ HEADINGS = {
 }
 
 
-def write_page(path: Path, template: str, **content: Any) -> None:
+def write_page(path: Path, template: Path, **content: Any) -> None:
+    """A template may extend those in TEMPLATES."""
     templates = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=FileSystemLoader([template.parent, TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.filters |= {"cell": _cell, "heading": _heading, "percent": _percent}
-    page = templates.get_template(template).render(content, demo_notice=DEMO_NOTICE)
+    page = templates.get_template(template.name).render(content, demo_notice=DEMO_NOTICE)
     # A file's name may hold bytes that are no text.
     path.write_text(page, encoding="utf-8", errors="replace")
 
 
-def files_read(sources: list[dict[str, Any]]) -> pl.DataFrame:
+def files_read(sources: list[FileReport]) -> pl.DataFrame:
     """One row for each role that files play, so that a year of daily files stays one row."""
     rows = []
-    for role in dict.fromkeys(source["role"] for source in sources):
-        files = [source for source in sources if source["role"] == role]
-        names = [Path(file["path"]).name.encode(errors="replace").decode() for file in files]
+    for role in dict.fromkeys(source.role for source in sources):
+        files = [source for source in sources if source.role == role]
+        names = [file.path.name.encode(errors="replace").decode() for file in files]
         more = f" and {len(names) - NAMED_FILES:,} more" if len(names) > NAMED_FILES else ""
-        counts = sum((Counter(file["counts"]) for file in files), Counter[str]())
+        counts = sum((Counter(file.counts) for file in files), Counter[str]())
         rows.append(
             {"input": _heading(role), "files": ", ".join(names[:NAMED_FILES]) + more}
             | {f"rows_{what}": counts[what] for what in ("read", "kept", "rejected")}

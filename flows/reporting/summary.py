@@ -1,15 +1,14 @@
 """A training run in words and tables, for the terminal, metrics.md, Prefect and the report."""
 
-from typing import Any
-
 import polars as pl
 
 from flows.modeling.evaluation.metrics import clearly_better, recall_at
 from flows.modeling.evaluation.study import MOST_BLANK_PROFILES
-from flows.modeling.recipes.scaling import COMPONENTS
+from flows.modeling.recipes.classic import COMPONENTS
 from flows.modeling.training import Training
+from flows.reporting import DEMO_NOTICE
 from flows.reporting.markdown import markdown
-from flows.reporting.notices import DEMO_NOTICE
+from flows.store.runs import Run
 
 RULE_WORDS = {"recency": "most recent first", "frequency": "most frequent first"}
 
@@ -20,21 +19,21 @@ def findings(training: Training) -> list[str]:
     figures = chosen.held_out
     labels, prob = (chosen.predictions[name].to_numpy() for name in ("label", "prob"))
     sentences = [
-        f"Chosen: {chosen.name}. Its held-out AUC is {figures['auc']:.3f} "
-        f"(95% interval {figures['auc_low']:.3f} to {figures['auc_high']:.3f}).",
+        f"Chosen: {chosen.name}. Its held-out AUC is {figures.auc:.3f} "
+        f"(95% interval {figures.auc_low:.3f} to {figures.auc_high:.3f}).",
         f"The top 10% of the list holds {recall_at(labels, prob, 0.1):.0%} of the repeat buyers.",
     ]
-    if chance := [trial.name for trial in training.trials if trial.held_out["auc_low"] <= 0.5]:
+    if chance := [trial.name for trial in training.trials if trial.held_out.auc_low <= 0.5]:
         sentences.append(f"No better than chance: {', '.join(chance)}.")
     for rule in training.rules:
         theirs, words = rule.predictions["prob"].to_numpy(), f'the rule "{RULE_WORDS[rule.recipe]}"'
-        if rule.held_out["auc"] >= figures["auc"]:
+        if rule.held_out.auc >= figures.auc:
             verdict = "clearly beats" if clearly_better(labels, theirs, prob) else "beats, within the noise,"
             sentence = f"The simple rule wins: {words} {verdict} the model"
         else:
             sure = "clearly beats" if clearly_better(labels, prob, theirs) else "beats, within the noise,"
             sentence = f"The model {sure} {words}"
-        sentences.append(f"{sentence} (the rule's AUC is {rule.held_out['auc']:.3f}).")
+        sentences.append(f"{sentence} (the rule's AUC is {rule.held_out.auc:.3f}).")
     return sentences
 
 
@@ -52,14 +51,14 @@ def method(training: Training) -> list[str]:
     else:
         sentences = [f"{len(table):,} labelled pairs; a fifth of the users is held out."]
 
-    for recipe, facts in {trial.recipe: trial.facts for trial in training.trials}.items():
-        if left_out := [f"{count:,} for {why}" for why, count in facts["left_out_of_fitting"].items() if count]:
+    for recipe, facts in {trial.recipe: trial.facts for trial in training.trials if trial.facts}.items():
+        if left_out := [f"{count:,} for {why}" for why, count in facts.left_out_of_fitting.items() if count]:
             sentences.append(f"Pairs left out of fitting {recipe}, but still evaluated: {', '.join(left_out)}.")
-        if "variance_explained" in facts:
+        if facts.variance_explained:
             if (blank := table["has_blank_profile"].sum() / len(table)) > MOST_BLANK_PROFILES:
                 sentences.append(f"{blank:.0%} of pairs have a blank age or gender, so they are kept as unknown.")
             sentences.append(
-                f"Four components explain {sum(facts['variance_explained'][:COMPONENTS]):.1%} of the variance."
+                f"Four components explain {sum(facts.variance_explained[:COMPONENTS]):.1%} of the variance."
             )
 
     by_reason: dict[str, list[str]] = {}
@@ -75,35 +74,35 @@ def class_counts(training: Training) -> pl.DataFrame:
         | {
             f"{kind}_{when}": count
             for when in ("before", "after")
-            for kind, count in zip(("negatives", "positives"), trial.facts[f"classes_{when}"], strict=True)
+            for kind, count in zip(("negatives", "positives"), getattr(trial.facts, f"classes_{when}"), strict=True)
         }
         for trial in training.trials
     )
 
 
-def inputs(record: dict[str, Any]) -> list[str]:
+def inputs(record: Run) -> list[str]:
     """What was read, from run.json: every row that did not become an event as it stood, and the cohort's size."""
     totals: dict[str, int] = {}
-    for source in record["inputs"]:
-        for reason, count in source["counts"].items():
-            if source["role"] == "events" and count and not source["duplicate_of"]:
+    for source in record.inputs:
+        for reason, count in source.counts.items():
+            if source.role == "events" and count and not source.duplicate_of:
                 totals[reason] = totals.get(reason, 0) + count
     read, rejected = totals.pop("read"), totals.pop("rejected", 0)
     kinds = [f"{count:,} {reason.replace('_', ' ')}" for reason, count in totals.items() if reason != "kept"]
     sentences = [f"The log has {read:,} rows, {rejected:,} of them rejected."]
     if kinds:
         sentences.append(f"Counted among the rest: {', '.join(kinds)}.")
-    if latest := next((cohort for cohort in record["cohorts"] if "customers" in cohort), None):
+    if latest := next((cohort for cohort in record.cohorts if cohort.customers), None):
         sentences.append(
-            f"The cohort at {latest['cutoff']} has {latest['customers']:,} customers, and leaves out "
-            f"{latest['customers_left_out']:,} others who had bought by then."
+            f"The cohort at {latest.cutoff} has {latest.customers:,} customers, and leaves out "
+            f"{latest.customers_left_out:,} others who had bought by then."
         )
     return sentences
 
 
-def summary(training: Training, record: dict[str, Any]) -> str:
+def summary(training: Training, record: Run) -> str:
     """Markdown that also reads well as plain text."""
-    blocks = [DEMO_NOTICE] if record["is_demo"] else []
+    blocks = [DEMO_NOTICE] if record.is_demo else []
     blocks += [_bullets(inputs(record) + method(training)), "## Class counts", markdown(class_counts(training))]
     for split in ("train", "test"):
         blocks += [f"## {split.title()}", markdown(training.metrics.filter(split=split))]

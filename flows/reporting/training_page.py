@@ -1,7 +1,6 @@
 """The page of a training run."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,13 +14,13 @@ from flows.reporting.charts import Axis, Chart, chart
 from flows.reporting.curves import curves
 from flows.reporting.log_charts import activity, click_farming
 from flows.reporting.marks import RED, Bars, Line
-from flows.reporting.page import files_read, write_page
+from flows.reporting.page import TEMPLATES, files_read, write_page
+from flows.store.runs import Run
 
 LEADING = 12
 
 
-def write_training_page(path: Path, training: Training, record: dict[str, Any], log: Log) -> None:
-    """`record` is the content of run.json."""
+def write_training_page(path: Path, training: Training, record: Run, log: Log) -> None:
     trials = {_title(trial): trial for trial in training.trials + training.rules}
     metrics = pl.concat(
         trial.metrics.select(pl.lit(title).alias("model"), pl.exclude("recipe", "sampler"))
@@ -30,15 +29,16 @@ def write_training_page(path: Path, training: Training, record: dict[str, Any], 
     chosen, leading = training.chosen.name, list(training.model.leading.items())[:LEADING]
     write_page(
         path,
-        "training.html",
-        is_demo=record["is_demo"],
+        TEMPLATES / "training.html",
+        is_demo=record.is_demo,
         record=record,
+        chosen=chosen,
         is_backtest=training.study.is_backtest,
         held_out=metrics.filter(split="test").drop("split"),
         trained=metrics.filter(split="train").drop("split"),
         curves=curves({title: trial.predictions for title, trial in trials.items()}, chosen, "repeat buyers"),
         leading=[(ALL_FEATURES[name].in_words, name, size) for name, size in leading if size],
-        files=files_read(record["inputs"]),
+        files=files_read(record.inputs),
         steps=summary.inputs(record) + summary.method(training),
         activity=activity(log),
         click_farming=click_farming(training.study),
@@ -52,7 +52,7 @@ def _title(trial: Trial) -> str:
 
 
 def _scree(training: Training) -> Chart | None:
-    shares = next((trial.facts["variance_explained"] for trial in training.trials if trial.recipe == "classic"), None)
+    shares = next(filter(None, (facts.variance_explained for facts in training.facts.values())), None)
     if shares is None:
         return None
     numbers = np.arange(1, len(shares) + 1)

@@ -1,25 +1,26 @@
-"""Lists the training runs, or makes an earlier one the champion again."""
+"""The command `repeat-buyers runs`."""
 
-from argparse import ArgumentParser
-from pathlib import Path
+from typing import Annotated, Any
 
-from features.settings.flags import checked_settings, plain_errors
+from cyclopts import Parameter
+
+from features.settings import Settings
+from features.settings.flags import checked_settings, run_alone, takes
 
 
-def main(argv: list[str] | None = None) -> None:
-    parser = ArgumentParser(prog="repeat-buyers runs", description=__doc__)
-    flag = parser.add_argument
-    flag("--config", type=Path, metavar="FILE", help="TOML settings, if they name the output folder")
-    flag("--out", type=Path, metavar="DIR", help="the output folder (default: data/processed)")
-    flag("--promote", dest="run", metavar="RUN", help="make this run the champion; the end of its id is enough")
-    flags = vars(parser.parse_args(argv))
-    with plain_errors():
-        run, out = flags.pop("run"), checked_settings(flags).out
+@takes(Settings, "config", "out")
+def runs(
+    *,
+    promote: Annotated[str | None, Parameter(help="make this run the champion; the end of its id is enough")] = None,
+    **flags: Any,
+) -> None:
+    """List the training runs, or make an earlier one the champion again."""
+    out = checked_settings(flags).out
 
-        from flows.runs.history import listing, roll_back
+    from flows.runs.history import listing, roll_back
 
-        print(listing(out) if run is None else roll_back(out, run))
+    print(listing(out) if promote is None else roll_back(out, promote))
 
 
 if __name__ == "__main__":
-    main()
+    run_alone(runs)

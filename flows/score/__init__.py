@@ -1,1 +1,6 @@
 """The champion's scores, and the campaign list."""
+
+from features.settings import Settings
+from features.settings.flags import INPUT_FLAGS, takes
+
+score_flags = takes(Settings, *INPUT_FLAGS, "scheduler", "pairs")

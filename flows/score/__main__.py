@@ -1,30 +1,24 @@
-"""Scores pairs with the champion, and writes scores.csv and campaign.csv."""
+"""The command `repeat-buyers score`. Libraries are imported only once the flags are known to be good."""
 
-from argparse import ArgumentParser
-from pathlib import Path
+from typing import Any
 
-from features.settings.flags import add_input_flags, add_scheduler_flag, checked_settings, plain_errors
+from features.settings.flags import checked_settings, run_alone
+from flows.score import score_flags
 
 
-def main(argv: list[str] | None = None) -> None:
-    parser = ArgumentParser(prog="repeat-buyers score", description=__doc__)
-    add_input_flags(parser)
-    add_scheduler_flag(parser)
-    parser.add_argument(
-        "--pairs", type=Path, metavar="FILE", help="pairs to score (default: T-mall's test file, or the shop's cohort)"
-    )
-    flags = vars(parser.parse_args(argv))
-    with plain_errors():
-        settings = checked_settings(flags)
+@score_flags
+def score(**flags: Any) -> None:
+    """Score pairs with the champion, and write scores.csv and campaign.csv."""
+    settings = checked_settings(flags)
 
-        from flows.score.preflight import preflight
+    from flows.score.preflight import preflight
 
-        preflight(settings)
+    preflight(settings)
 
-        from flows.score.flow import score
+    from flows.score import flow
 
-        score(**flags)
+    flow.score(**flags)
 
 
 if __name__ == "__main__":
-    main()
+    run_alone(score)

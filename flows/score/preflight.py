@@ -5,8 +5,9 @@ from datetime import date
 from features.errors import InputError
 from features.settings import Settings
 from features.staging import has_input, inspect
-from flows.runtime.demo import or_demo
-from flows.store.runs import RETRAIN, Run, has_champion, read_champion
+from flows.runtime.fallback import or_demo
+from flows.store.models import RETRAIN
+from flows.store.runs import Run, has_champion, read_champion
 
 # A model scores only features and labels that mean what they meant when it was trained.
 SHAPING = ("target", "weights")
@@ -26,7 +27,7 @@ def preflight(settings: Settings) -> Settings:
 
 def changed_since(champion: Run, settings: Settings) -> str | None:
     """Why the champion does not fit these settings, if it does not."""
-    then, now = champion.record["settings"], settings.model_dump(mode="json")
+    then, now = champion.settings.model_dump(mode="json"), settings.model_dump(mode="json")
     if bool(then["events"]) != bool(now["events"]):
         return f"The champion was trained on {'a shop log (--config)' if then['events'] else 'T-mall files (--data)'}."
     return next(
@@ -35,7 +36,7 @@ def changed_since(champion: Run, settings: Settings) -> str | None:
 
 
 def refuse_lookahead(champion: Run, as_of: date) -> None:
-    if (seen_until := date.fromisoformat(champion.record["seen_until"])) > as_of:
+    if (seen_until := champion.seen_until) > as_of:
         raise InputError(
             f"The champion has seen labels up to {seen_until}, so it cannot score as of {as_of}. "
             f"Run `python -m flows.train --as-of {as_of}` with another --out, and score there."

@@ -12,8 +12,9 @@ from features.settings import Settings
 from features.staging.log import Log
 from features.table.build import FeatureTable
 from flows.store.nights import awaiting_outcome
-from flows.store.runs import Run, list_runs
-from flows.store.scorings import Scoring, list_scorings
+from flows.store.records import FolderRecord
+from flows.store.runs import Run
+from flows.store.scorings import Scoring
 
 CACHE_KEY = "[0-9a-f]" * 32
 
@@ -34,17 +35,17 @@ def prune(settings: Settings, log: Log, table: FeatureTable, live: Scoring, outc
     cohorts = [cohort.listed.parent for cohort in table.cohorts if cohort.listed]
     _prune_cache(settings.cache.glob(f"*/{CACHE_KEY}"), [*log.folders, table.folder, *cohorts])
 
-    for run in list_runs(out)[: -nightly.keep_runs]:
-        if run.id != live.record["run"]:
-            _discard(run, "run.json")
+    for run in Run.all_in(out)[: -nightly.keep_runs]:
+        if run.id != live.run:
+            discard(run)
 
-    scorings = list_scorings(out, replays=True)
+    scorings = Scoring.all_in(out)
     listed_since = live.as_of - timedelta(settings.campaign.skip_listed_days)
     recent = [one for one in scorings if listed_since <= one.as_of and settings.campaign.skip_listed_days]
     needed = {one.folder for one in (live, *recent, *awaiting_outcome(out, outcomes))}
     for scoring in scorings[: -nightly.keep_scorings]:
         if scoring.folder not in needed:
-            _discard(scoring, "scoring.json")
+            discard(scoring)
 
 
 def _prune_cache(folders: Iterable[Path], in_use: Iterable[Path]) -> None:
@@ -52,11 +53,11 @@ def _prune_cache(folders: Iterable[Path], in_use: Iterable[Path]) -> None:
         remove(folder)
 
 
-def _discard(finished: Run | Scoring, record_name: str) -> None:
+def discard(finished: FolderRecord) -> None:
     """A file that someone added or edited stays, and so does the folder around it."""
     folder = finished.folder
     # The record goes first: without it, the rest is no run.
-    ours = [folder / record_name, *unchanged(folder, finished.record.get("files", {}))]
+    ours = [folder / finished.FILE, *unchanged(folder, finished.files)]
     if set(ours) == {path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()}:
         remove(folder)
     else:

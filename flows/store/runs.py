@@ -1,75 +1,138 @@
-"""The finished training runs of an output folder, and which of them scores."""
+"""The finished training runs of an output folder, and which of them is the champion."""
 
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Self
+
+from pydantic import BaseModel
 
 from features.errors import InputError
-from features.settings import Recipe
-from flows.store.documents import ID_PATTERN, read_document, readable, write_document
+from features.settings import Outliers, Recipe, Sampler, Settings, Target, Weights
+from features.settings.mapping import Events
+from features.staging.log import FileReport
+from flows.store.models import RETRAIN, TRAIN, StoredCandidate
+from flows.store.records import FolderRecord, Record
 
-TRAIN = "python -m flows.train"
-RETRAIN = f"{TRAIN} --promote"
 
+class RecordedSettings(BaseModel, frozen=True, extra="allow"):
+    """All settings are stored. Only these are read back, so a later rule for the others cannot lock a record."""
 
-@dataclass(frozen=True)
-class Run:
-    folder: Path
-    # The content of run.json.
-    record: dict[str, Any]
+    as_of: date | None
+    pairs: Path | None
+    events: Events | None
+    target: Target
+    outliers: Outliers
+    weights: Weights
 
     @classmethod
-    def read(cls, folder: Path) -> "Run":
-        return cls(folder, read_document(folder / "run.json", RETRAIN))
+    def of(cls, settings: Settings) -> Self:
+        return cls.model_validate(settings.model_dump(mode="json"))
 
-    @property
-    def id(self) -> str:
-        return self.folder.name
 
-    @property
-    def candidate(self) -> str:
-        return self.record["chosen"]
+class JobRecord(FolderRecord, frozen=True):
+    """What a training run and a scoring have in common."""
 
-    @property
-    def recipe(self) -> Recipe:
-        return self.record["chosen"].split("/")[0]
+    as_of: date
+    settings: RecordedSettings
+    inputs: list[FileReport]
 
-    @property
-    def as_of(self) -> date:
-        return date.fromisoformat(self.record["as_of"])
+
+class Auc(BaseModel, frozen=True, extra="allow"):
+    """With its 95% interval."""
+
+    auc: float
+    auc_low: float
+    auc_high: float
+
+
+class CohortRecord(BaseModel, frozen=True):
+    """The sizes are known only where the log picks the pairs."""
+
+    cutoff: date
+    label_until: date | None
+    pairs: int | None = None
+    customers: int | None = None
+    customers_left_out: int | None = None
+
+
+class RowCounts(BaseModel, frozen=True):
+    events_after_the_last_cutoff: int
+    labelled: int
+    past_the_limit: int
+    used: int
+    # The size of each part of each fold.
+    folds: list[dict[str, int]]
+
+
+class FitFacts(BaseModel, frozen=True):
+    """Of a candidate's first fold. Classes are counted before and after sampling."""
+
+    left_out_of_fitting: dict[str, int]
+    classes_before: list[int]
+    classes_after: list[int]
+    variance_explained: list[float] | None = None
+
+
+class Run(JobRecord, frozen=True):
+    PARENT, FILE, REMEDY = "runs", "run.json", RETRAIN
+
+    # The last day that its labels saw.
+    seen_until: date
+    chosen: StoredCandidate
+    # It also keeps the other figures of the chosen candidate's test row.
+    held_out: Auc
+    findings: list[str]
+    versions: dict[str, str]
+    cohorts: list[CohortRecord]
+    rows: RowCounts
+    candidates: dict[str, FitFacts]
+    # The reason, by candidate.
+    skipped: dict[str, str]
 
     @property
     def model_folder(self) -> Path:
-        return model_folder(self.folder, self.candidate)
+        return self.folder / self.model_path
+
+    @property
+    def model_path(self) -> str:
+        return f"models/{self.chosen.recipe}-{self.chosen.sampler}"
+
+    def has_intact_model(self) -> bool:
+        return self.is_intact(
+            f"{self.model_path}/model.json", *(name for name in self.files if name.startswith("models/"))
+        )
+
+    def with_its_limits(self, settings: Settings) -> Settings:
+        """The click-farming limits that a pair passes are features, so they must be those that the model learnt."""
+        return settings.model_copy(update={"outliers": self.settings.outliers})
 
     def __str__(self) -> str:
-        return f"{self.candidate} from run {self.id}"
+        return f"{self.chosen} from run {self.id}"
 
 
-def model_folder(run: Path, candidate: str) -> Path:
-    return run / "models" / candidate.replace("/", "-")
+class _Champion(Record, frozen=True):
+    FILE, REMEDY = "champion.json", RETRAIN
 
-
-def list_runs(out: Path) -> list[Run]:
-    """Oldest first."""
-    return readable(Run.read, sorted(out.glob(f"runs/{ID_PATTERN}")))
+    run: str
+    recipe: Recipe
+    sampler: Sampler
 
 
 def has_champion(out: Path) -> bool:
-    return (out / "champion.json").exists()
+    return (out / _Champion.FILE).exists()
 
 
 def read_champion(out: Path) -> Run:
     if not has_champion(out):
         raise InputError(f"There is no champion in {out}. Run `{TRAIN}` with the same --out first.")
-    return Run.read(out / "runs" / str(read_document(out / "champion.json", RETRAIN).get("run")))
+    return Run.read(out / Run.PARENT / _Champion.read(out).run)
 
 
-def readable_champion(out: Path) -> Run | None:
-    return next(iter(readable(read_champion, [out])), None)
+def find_champion(out: Path) -> Run | None:
+    """None if there is none, or it cannot be read."""
+    champion = _Champion.find(out)
+    return Run.find(out / Run.PARENT / champion.run) if champion else None
 
 
 def promote(out: Path, run: Run) -> None:
-    recipe, sampler = run.candidate.split("/")
-    write_document(out / "champion.json", {"run": run.id, "recipe": recipe, "sampler": sampler})
+    _Champion(run=run.id, recipe=run.chosen.recipe, sampler=run.chosen.sampler).write(out)

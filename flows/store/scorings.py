@@ -1,36 +1,34 @@
 """The finished scorings of an output folder, and which of them is live."""
 
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 import polars as pl
+from pydantic import BeforeValidator
 
+from features.cohorts.cohort import CohortSize
 from features.engine.atomic import swap_symlink
+from features.engine.spreadsheet import write_csv
 from features.errors import InputError
-from flows.store.documents import ID_PATTERN, read_document, readable
+from flows.store.models import StoredCandidate
+from flows.store.runs import JobRecord
 
 PUBLISHED = ("scores.csv", "scores.parquet", "campaign.csv", "campaign.parquet", "report.html")
 
 
-@dataclass(frozen=True)
-class Scoring:
-    folder: Path
-    # The content of scoring.json.
-    record: dict[str, Any]
+class Scoring(JobRecord, frozen=True):
+    PARENT, FILE, REMEDY = "scorings", "scoring.json", "python -m flows.score"
 
-    @classmethod
-    def read(cls, folder: Path) -> "Scoring":
-        return cls(folder, read_document(folder / "scoring.json", "python -m flows.score"))
-
-    @property
-    def as_of(self) -> date:
-        return date.fromisoformat(self.record["as_of"])
-
-    @property
-    def is_replay(self) -> bool:
-        return self.record["is_replay"]
+    cutoff: date
+    # None where labels come from a file, since the log cannot tell what became of the list.
+    horizon_days: int | None
+    is_replay: bool
+    # The champion that scored.
+    run: str
+    candidate: StoredCandidate
+    # None, once written as {}, where a file lists the pairs.
+    cohort: Annotated[CohortSize | None, BeforeValidator(lambda size: size or None)]
 
     def table(self, name: str) -> pl.DataFrame:
         try:
@@ -39,14 +37,20 @@ class Scoring:
             raise InputError(f"{self.folder} has lost its {name}.parquet. Restore it, or delete the folder.") from None
 
 
-def list_scorings(out: Path, *, replays: bool = False) -> list[Scoring]:
-    """Oldest first."""
-    scorings = readable(Scoring.read, sorted(out.glob(f"scorings/{ID_PATTERN}")))
-    return [scoring for scoring in scorings if replays or not scoring.is_replay]
+def write_tables(folder: Path, **tables: pl.DataFrame) -> None:
+    """Each as CSV for people, and as Parquet with the exact values."""
+    for name, table in tables.items():
+        write_csv(table, folder / f"{name}.csv")
+        table.write_parquet(folder / f"{name}.parquet")
+
+
+def list_scorings(out: Path) -> list[Scoring]:
+    """Those that were published, oldest first."""
+    return [scoring for scoring in Scoring.all_in(out) if not scoring.is_replay]
 
 
 def live_scoring(out: Path) -> Scoring | None:
-    return next(iter(readable(Scoring.read, [(out / "current").resolve()])), None)
+    return Scoring.find((out / "current").resolve())
 
 
 def publish(out: Path, scoring: Scoring) -> None:

@@ -1,1 +1,6 @@
 """Features, candidates, metric tables and the champion."""
+
+from features.settings import Settings
+from features.settings.flags import INPUT_FLAGS, takes
+
+train_flags = takes(Settings, *INPUT_FLAGS, "scheduler", "recipe", "sampler", "folds", "seed", "limit", "promote")

@@ -1,34 +1,24 @@
-"""Builds features, tries the candidates, writes the metric tables and keeps a champion."""
+"""The command `repeat-buyers train`. Libraries are imported only once the flags are known to be good."""
 
-from argparse import ArgumentParser
+from typing import Any
 
-from features.settings import RECIPES, SAMPLERS
-from features.settings.flags import add_input_flags, add_scheduler_flag, checked_settings, plain_errors
+from features.settings.flags import checked_settings, run_alone
+from flows.train import train_flags
 
 
-def main(argv: list[str] | None = None) -> None:
-    parser = ArgumentParser(prog="repeat-buyers train", description=__doc__)
-    add_input_flags(parser)
-    add_scheduler_flag(parser)
-    flag = parser.add_argument
-    flag("--recipe", action="append", choices=RECIPES, help="may be repeated (default: both)")
-    flag("--sampler", action="append", choices=SAMPLERS, help="may be repeated; alone, it means the classic recipe")
-    flag("--folds", type=int, metavar="K", help="cross-validate instead of holding a fifth of the users out")
-    flag("--seed", type=int, metavar="N", help="default: 0")
-    flag("--limit", type=int, metavar="N", help="use the first N labelled pairs")
-    flag("--promote", action="store_true", default=None, help="let a narrowed run replace the champion")
-    flags = vars(parser.parse_args(argv))
-    with plain_errors():
-        settings = checked_settings(flags)
+@train_flags
+def train(**flags: Any) -> None:
+    """Build features, try the candidates, write the metric tables and keep a champion."""
+    settings = checked_settings(flags)
 
-        from flows.train.preflight import preflight
+    from flows.train.preflight import preflight
 
-        preflight(settings)
+    preflight(settings)
 
-        from flows.train.flow import train
+    from flows.train import flow
 
-        train(**flags)
+    flow.train(**flags)
 
 
 if __name__ == "__main__":
-    main()
+    run_alone(train)

@@ -1,46 +1,32 @@
 """The Prefect flow behind `python -m flows.train` and the deployment train/repeat-buyers."""
 
-from datetime import date
-from pathlib import Path
+from typing import Any
 
 from prefect import flow
 
 from features.errors import InputError
 from features.settings import Settings
-from flows.reporting.notices import DEMO_NOTICE
-from flows.runtime.parameters import flow_settings
+from flows.reporting import DEMO_NOTICE
+from flows.runtime.flow_settings import flow_settings
 from flows.runtime.steps import say
 from flows.runtime.workspace import open_workspace
 from flows.store.runs import Run, has_champion, promote, read_champion
+from flows.train import train_flags
 from flows.train.job import train_run
 from flows.train.preflight import preflight
 
 
 @flow(name="train")
-def train(
-    data: Path | None = None,
-    config: Path | None = None,
-    out: Path | None = None,
-    recipe: str | list[str] | None = None,
-    sampler: str | list[str] | None = None,
-    folds: int | None = None,
-    seed: int | None = None,
-    limit: int | None = None,
-    promote: bool | None = None,
-    as_of: date | None = None,
-    max_bad_rows: int | None = None,
-    memory: str | None = None,
-    threads: int | None = None,
-    scheduler: str | None = None,
-) -> str:
+@train_flags
+def train(**flags: Any) -> str:
     """Builds features, tries the candidates and keeps a champion. Returns the run's folder."""
-    settings = preflight(flow_settings(**locals()))
+    settings = preflight(flow_settings(**flags))
     with open_workspace(settings) as workspace:
         run, _ = train_run(workspace, workspace.stage_and_check())
         say(f"Files: {run.folder}")
         say(f"Report: {run.folder / 'report.html'}")
         say(_promote_if_due(settings, run))
-        if run.record["is_demo"]:
+        if run.is_demo:
             say(DEMO_NOTICE)
         return str(run.folder)
 

@@ -1,12 +1,12 @@
 """What can be refused before any work, and before Prefect starts."""
 
 from features.settings import Settings, refuse_folds_in_time
-from features.staging import inspect
-from flows.runtime.demo import or_demo
+from features.staging import dataset_of, inspect
+from flows.runtime.fallback import or_demo
 
 
 def preflight(settings: Settings) -> Settings:
-    refuse_folds_in_time(settings.folds, bool(settings.events))
+    refuse_folds_in_time(settings.folds, dataset_of(settings).labels_from_log)
     settings = or_demo(settings)
     inspect(settings)
     return settings

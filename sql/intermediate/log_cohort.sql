@@ -1,9 +1,9 @@
 -- One row a pair that has bought by the cutoff. `is_member` says whether the cohort takes it.
--- The label sees the days after the cutoff up to and including $label_until, which is NULL while that is in the future.
+-- $label_until is NULL while the horizon is in the future, and so is the label.
 select
     user_id,
     merchant_id,
-    if($label_until::date is null, null, bool_or(day > $cutoff))::tinyint as label,
+    if($label_until::date is null, null, bool_or({% include "intermediate/label.sql" %}))::tinyint as label,
     null::bigint as position,
     $label_until::date is null as is_scored,
     {% if cohort == "new" %}

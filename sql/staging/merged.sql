@@ -16,7 +16,9 @@ select
     {% endfor %}
     day,
     action,
-    {{ "quantity, amount," if is_shop }}
+    {% for name in extra %}
+    {{ name }},
+    {% endfor %}
     null::integer as left_out
 from lines
 {% if joined %}

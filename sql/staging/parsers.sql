@@ -27,7 +27,7 @@
 {% macro is_blank(column, n) -%}
     (cell_{{ n }} is null
     {%- if native(column) and column.type in FLOATS %} or isnan(cell_{{ n }})
-    {%- elif not native(column) %} or lower(cell_{{ n }}) in ('na', 'n/a', 'nan', 'nat', 'null', 'none', '\n')
+    {%- elif not native(column) %} or lower(cell_{{ n }}) in ({{ words.BLANK | quoted }})
     {%- endif %})
 {%- endmacro %}
 
@@ -38,8 +38,8 @@
     {%- elif column.kind == "text" -%} {{ x }}
     {%- elif column.kind == "flag" -%}
         case
-            when lower({{ x }}) in ('1', '1,0', 'true', 't', 'yes', 'y') or try_cast({{ x }} as double) = 1 then true
-            when lower({{ x }}) in ('0', '0,0', 'false', 'f', 'no', 'n') or try_cast({{ x }} as double) = 0 then false
+            when lower({{ x }}) in ({{ words.YES | quoted }}) or try_cast({{ x }} as double) = 1 then true
+            when lower({{ x }}) in ({{ words.NO | quoted }}) or try_cast({{ x }} as double) = 0 then false
         end
     {%- elif column.kind == "time" -%}
         {#- A two-digit year read as the year 24, or a placeholder such as 9999-12-31, is no date of a sale. -#}

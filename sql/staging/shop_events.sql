@@ -55,7 +55,7 @@ judged as (
         code = $return or (code = $buy and least(quantity, amount, unit_price, order_total) < 0) as is_return,
         case
             when code is null then {{ reasons.index("ignored_action") }}
-            when cancelled is not null and lower(cancelled) not in ('0', 'false', 'no', 'n', 'null', 'na')
+            when cancelled is not null and lower(cancelled) not in ({{ (words.NO + words.BLANK) | quoted }})
                 or list_contains($excluded_statuses, lower(status)) then {{ reasons.index("excluded_status") }}
             when day is null then {{ reasons.index("undated") }}
             when user_id is null
@@ -98,6 +98,6 @@ select
     abs(quantity) as quantity,
     abs(money) as amount,
     {{ "order_id, filled_from_order, lowercased, money <> order_total as shared_total," if noted }}
-    {{ "line," if numbered is defined }}
+    {{ "line," if numbered }}
     left_out
 from priced

@@ -1,6 +1,6 @@
 -- One row a row of a raw file, with the wanted columns typed. A cell that cannot be read makes its column `bad`.
 -- `strict` is the fast form: it stops at the first doubtful row, and cannot say which that is.
-{% import "staging/parsers.sql" as parse %}
+{% import "staging/parsers.sql" as parse with context %}
 {# Comparing doubles is slow, so the fast form checks all whole numbers that were parsed as doubles in one sum. #}
 {% set summed = columns | selectattr("kind", "==", "integer") | selectattr("type", "==", "DOUBLE") | list if strict else [] %}
 with cells as (

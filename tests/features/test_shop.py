@@ -106,8 +106,8 @@ def test_a_short_log_is_told_which_horizon_fits(tmp_path):
     assert features.build(config=fitting, out=tmp_path / "out")["label"].sum() > 0
 
 
-def test_a_single_shop_of_purchases_gets_no_click_or_merchant_feature(run, tmp_path):
-    run("features", "build", "--config", write_shop(tmp_path, random_orders()), "--to", "table.parquet")
+def test_a_single_shop_of_purchases_gets_no_click_or_merchant_feature(command, tmp_path):
+    command("build", "--config", write_shop(tmp_path, random_orders()), "--to", "table.parquet")
     columns = pl.read_parquet(tmp_path / "table.parquet").columns
     assert {"user_spend", "user_gap_mean", "user_tenure_days"} <= set(columns)
     assert [name for name in columns if "click" in name or "merchant" in name] == ["merchant_id"]

@@ -86,11 +86,11 @@ def test_pairs_that_never_occur_are_refused(build):
         build(log, profiles, pairs.with_columns(pl.col("user_id") + 1_000))
 
 
-def test_the_classic_file_has_the_documented_columns_and_is_parsed_once(run, tmp_path):
+def test_the_classic_file_has_the_documented_columns_and_is_parsed_once(command, tmp_path):
     data = write_tmall(tmp_path / "in", *random_tmall(0))
-    run("features", "build", "--data", data, "--recipe", "classic", "--to", "first.parquet")
+    command("build", "--data", data, "--recipe", "classic", "--to", "first.parquet")
     staged = {path: path.stat().st_mtime_ns for path in tmp_path.glob("data/processed/cache/staged/**/*.parquet")}
-    run("features", "build", "--data", data, "--recipe", "classic", "--to", "second.csv")
+    command("build", "--data", data, "--recipe", "classic", "--to", "second.csv")
     assert staged and staged == {path: path.stat().st_mtime_ns for path in staged}
     first = pl.read_parquet(tmp_path / "first.parquet")
     assert first.columns == ["user_id", "merchant_id", "label", "is_outlier", *CLASSIC]

@@ -5,16 +5,27 @@ from features.engine.atomic import swap_symlink
 from flows.intent.demo import draw_visits
 from flows.intent.models.comparison import Comparison
 from flows.intent.settings import IntentSettings
+from flows.intent.store import IntentRun
 from flows.intent.visits import read_visits
-from flows.store.documents import write_document
 
 
 def compare(table, **settings):
     settings = IntentSettings(**{"test_size": 0.25, "threads": 1} | settings)
     comparison = Comparison(table, settings)
     for name in settings.models:
-        comparison.enter(name)
+        comparison.evaluate(name)
     return comparison.finish()
+
+
+def intent_run(**fields):
+    notes = {name: {} for name in ("settings", "input", "split", "versions")} | {
+        "columns": [],
+        "metrics": [],
+        "epochs": [],
+    }
+    return IntentRun(
+        **{"champion": "knn", "models": ["knn"], "is_demo": False, "is_experiment": False} | notes | fields
+    )
 
 
 def changed(frame, **cells):
@@ -49,6 +60,6 @@ def out(outcome, tmp_path_factory):
     out = tmp_path_factory.mktemp("out")
     for name, model in outcome.models.items():
         model.save(out / "run" / "models" / name)
-    write_document(out / "run" / "run.json", {"champion": "xgboost", "models": list(outcome.models), "is_demo": False})
+    intent_run(champion="xgboost", models=list(outcome.models)).write(out / "run")
     swap_symlink(out / "intent", out / "run")
     return out

@@ -11,8 +11,7 @@ from features.errors import InputError
 from flows.intent.settings import MODELS, IntentSettings
 from flows.intent.store import KEEP_RUNS, load_model, publish
 from flows.intent.use import export, predict
-from flows.store.documents import write_document
-from tests.intent.conftest import changed
+from tests.intent.conftest import changed, intent_run
 
 
 def test_train_then_experiment(run, visits_csv, tmp_path):
@@ -55,11 +54,11 @@ def test_the_demo_says_so_and_stays_apart(run, visits_csv, tmp_path):
         ("train --test-size 1.5", "--test-size"),
         ("train --folds 5 --test-size 0.2", "not both"),
         ("predict -", "intent train FILE"),
-        ("export --model knn", "invalid choice"),
+        ("export --model knn", "Choose from"),
     ],
 )
-def test_refusals_write_nothing(run, tmp_path, flags, cause):
-    assert cause in run("flows.intent", *flags.split(), status=2, stdin="").stderr
+def test_refusals_write_nothing(command, tmp_path, flags, cause):
+    assert cause in command("intent", *flags.split(), status=2).err
     assert not list(tmp_path.iterdir())
 
 
@@ -75,10 +74,10 @@ def test_a_saved_model_predicts_the_same_and_keeps_the_id(out, outcome, drawn, t
 
 
 @pytest.mark.parametrize("first_line", [0, 1], ids=["with a header", "without"])
-def test_one_row_on_standard_input_needs_neither_prefect_nor_scikit_learn(out, outcome, drawn, table, first_line):
+def test_one_row_on_standard_input_needs_no_prefect(out, outcome, drawn, table, first_line):
     row = "\n".join(changed(drawn.drop("Revenue")).splitlines()[first_line:])
-    script = "import sys, flows.intent.__main__ as cli; cli.main(); assert not {'prefect', 'sklearn'} & {*sys.modules}"
-    command = [sys.executable, "-c", script, "predict", "--out", out]
+    script = "import sys, flows.commands; flows.commands.main(); assert 'prefect' not in sys.modules"
+    command = [sys.executable, "-c", script, "intent", "predict", "--out", out]
     scored = pl.read_csv(io.StringIO(subprocess.check_output(command, input=row, text=True)))
     assert scored["prob"].to_list() == outcome.models["xgboost"].probabilities(table.head(1)).tolist()
 
@@ -120,9 +119,10 @@ def test_without_a_compiler_the_source_is_left(out, tmp_path, monkeypatch, capsy
 
 
 def test_experiments_displace_only_each_other_and_old_runs_go(tmp_path):
-    took_over = []
-    for number, is_experiment in enumerate([True, True, False, *[True] * (KEEP_RUNS + 1)]):
-        write_document((folder := tmp_path / f"intent-runs/{number:02}") / "run.json", {"is_experiment": is_experiment})
-        took_over.append(publish(tmp_path, folder, is_experiment))
-    assert took_over[:4] == [True, True, True, False] and (tmp_path / "intent").resolve().name == "02"
-    assert sorted(int(path.name) for path in (tmp_path / "intent-runs").iterdir()) == [2, *range(4, KEEP_RUNS + 4)]
+    runs, took_over = [], []
+    for is_experiment in [True, True, False, *[True] * (KEEP_RUNS + 1)]:
+        run = intent_run(is_experiment=is_experiment)
+        runs.append(run.save(tmp_path, lambda folder: (folder / "metrics.md").write_text("ours"), {}))
+        took_over.append(publish(tmp_path, runs[-1]))
+    assert took_over[:4] == [True, True, True, False] and (tmp_path / "intent").resolve() == runs[2].folder
+    assert sorted((tmp_path / "intent-runs").iterdir()) == [run.folder for run in (runs[2], *runs[4:])]

@@ -9,8 +9,8 @@ from features.errors import InputError
 from features.settings import SAMPLERS
 from flows.intent.layout import COLUMNS, LABEL, MONTHS
 from flows.intent.models.comparison import Comparison
-from flows.intent.models.learners import PATIENCE, Lesson, learn_bayes, learn_network
-from flows.intent.models.preparing import fit_logs, fit_selected
+from flows.intent.models.fit_preparation import fit_logs, fit_selected
+from flows.intent.models.learners import PATIENCE, TrainingData, fit_bayes, fit_network
 from flows.intent.settings import MODELS, IntentSettings, Selected
 from flows.intent.visits import read_visits
 from flows.modeling.evaluation.calibration import log_loss
@@ -18,9 +18,9 @@ from tests.intent.conftest import compare
 
 
 @pytest.fixture(scope="module")
-def lesson(table):
+def data(table):
     rows, labels = fit_logs(table)(table), table[LABEL].cast(pl.Int8).to_numpy()
-    return Lesson(rows[:1500], labels[:1500], (rows[1500:], labels[1500:]), 0, 1, is_resampled=False)
+    return TrainingData(rows[:1500], labels[:1500], (rows[1500:], labels[1500:]), 0, 1, is_resampled=False)
 
 
 def test_every_model_is_judged_on_the_same_real_rows(outcome, table):
@@ -64,22 +64,22 @@ def test_probabilities_keep_the_natural_class_ratio(table, sampler):
     assert held_out["prob"].mean() == pytest.approx(held_out["label"].mean(), abs=0.04)
 
 
-def test_the_network_keeps_its_best_epoch_and_ignores_months_it_never_saw(lesson, table):
-    network, preparation = learn_network(lesson), fit_logs(table)
+def test_the_network_keeps_its_best_epoch_and_ignores_months_it_never_saw(data, table):
+    network, preparation = fit_network(data), fit_logs(table)
     losses = [epoch["validation_loss"] for epoch in network.epochs]
     assert [len(biases) for biases in network.biases] == [16, 8, 1]
     assert len(losses) > PATIENCE and losses[-1] > min(losses)
-    rows, labels = lesson.validation
-    shift = np.log(labels.mean() / (1 - labels.mean()) * (1 - lesson.labels.mean()) / lesson.labels.mean())
+    rows, labels = data.validation
+    shift = np.log(labels.mean() / (1 - labels.mean()) * (1 - data.labels.mean()) / data.labels.mean())
     assert log_loss(labels, network.margins(rows) + shift) == pytest.approx(min(losses))
     assert preparation.levels["Month"] == list(MONTHS)
     january, blank = (preparation(table.with_columns(Month=pl.lit(month, pl.String))) for month in ("jan", None))
     assert network.margins(january) == pytest.approx(network.margins(blank))
 
 
-def test_bayes_gives_the_log_odds_of_scikit_learn(lesson):
-    joint = GaussianNB().fit(lesson.rows.astype(float), lesson.labels).predict_joint_log_proba(lesson.rows)
-    assert np.sinh(learn_bayes(lesson).margins(lesson.rows)) == pytest.approx(joint[:, 1] - joint[:, 0], rel=1e-5)
+def test_bayes_gives_the_log_odds_of_scikit_learn(data):
+    joint = GaussianNB().fit(data.rows.astype(float), data.labels).predict_joint_log_proba(data.rows)
+    assert np.sinh(fit_bayes(data).margins(data.rows)) == pytest.approx(joint[:, 1] - joint[:, 0], rel=1e-5)
 
 
 def test_the_published_preparation():

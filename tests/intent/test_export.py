@@ -7,17 +7,21 @@ import numpy as np
 import polars as pl
 import pytest
 
+from features.reading.words import BLANK, NO, YES
 from flows.intent.c_export import c_source, compiler
-from flows.intent.layout import BLANK_SPELLINGS, FLAG_SPELLINGS, MONTH_SPELLINGS
+from flows.intent.layout import MONTH_SPELLINGS
 from flows.intent.visits import read_visits
 from tests.intent.conftest import changed, compare
 
 STRICT = "-std=c99 -pedantic -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 
-def build(model, folder):
-    if not (command := compiler()):
-        pytest.skip("there is no C compiler")
+@pytest.fixture(scope="module")
+def c_compiler():
+    return compiler() or pytest.skip("there is no C compiler")
+
+
+def build(command, model, folder):
     (folder / "intent.c").write_text(c_source(model, is_demo=False))
     subprocess.run([*command, *STRICT.split(), "-o", "intent", "intent.c", "-lm"], cwd=folder, check=True)
     return folder / "intent"
@@ -30,8 +34,8 @@ def assert_agrees(program, model, path):
 
 
 @pytest.fixture(scope="module")
-def program(outcome, tmp_path_factory):
-    return build(outcome.models["network"], tmp_path_factory.mktemp("c"))
+def program(c_compiler, outcome, tmp_path_factory):
+    return build(c_compiler, outcome.models["network"], tmp_path_factory.mktemp("c"))
 
 
 @pytest.mark.parametrize(
@@ -42,11 +46,11 @@ def program(outcome, tmp_path_factory):
         {"model": "network", "prepare": "crossed", "without": ("Month", "Weekend", "Informational")},
     ],
 )
-def test_every_preparation_is_repeated_in_c(drawn, tmp_path, settings):
+def test_every_preparation_is_repeated_in_c(c_compiler, drawn, tmp_path, settings):
     browsers = pl.col("Browser").replace_strict({1: 'Édge "*/??/', 2: "Fire fox"}, default="7")
     drawn.with_columns(browsers).write_csv(path := tmp_path / "visits.csv")
     (model,) = compare(read_visits(path).table, **settings).models.values()
-    assert_agrees(build(model, tmp_path), model, path)
+    assert_agrees(build(c_compiler, model, tmp_path), model, path)
 
 
 def test_agreement_on_real_files(program, outcome, real_data):
@@ -59,8 +63,8 @@ def test_agreement_on_real_files(program, outcome, real_data):
 def test_csv_as_people_save_it(program, outcome, drawn, tmp_path, separator, line_end):
     spellings = {
         "Month": [*MONTH_SPELLINGS, "JUNE", "Smarch", ""],
-        "Weekend": [*FLAG_SPELLINGS, "TRUE ", "1.0", *BLANK_SPELLINGS],
-        "PageValues": ["-1", " 12.5", "1E2", "9e11", "NA", *BLANK_SPELLINGS],
+        "Weekend": [*YES, *NO, "TRUE ", "1.0", "", *BLANK],
+        "PageValues": ["-1", " 12.5", "1E2", "9e11", "NA", "", *BLANK],
         "Browser": ["99", "2.0", "Lynx", ""],
         "VisitorType": ["returning visitor", "Other", ""],
     }

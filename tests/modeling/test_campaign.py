@@ -6,7 +6,8 @@ import pytest
 from features.catalog import ALL_FEATURES
 from features.settings import Campaign
 from flows import modeling
-from flows.campaign.audiences import choose, is_control, reasons
+from flows.campaign.audiences import choose, is_control
+from flows.campaign.reasons import reasons
 from flows.modeling.rows import Rows
 
 TODAY = date(2024, 6, 1)

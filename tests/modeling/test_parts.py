@@ -13,10 +13,10 @@ from features.settings import SAMPLERS
 from flows.modeling.evaluation.calibration import calibrate
 from flows.modeling.evaluation.metrics import auc_interval, best_threshold, clearly_better, measure, recall_at
 from flows.modeling.evaluation.splits import split_by_group, split_by_time
+from flows.modeling.recipes.classic import Projection
 from flows.modeling.recipes.encoding import Encoding
 from flows.modeling.recipes.linear import Linear
 from flows.modeling.recipes.samplers import resample
-from flows.modeling.recipes.scaling import Projection
 from flows.modeling.rows import Rows
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from features.engine.atomic import UNFINISHED
-from flows.store.nights import last_night
+from flows.store.nights import read_history
 from tests.nightly.shop import Shop
 
 # Each is followed by a delay of up to so many seconds. A moment drawn from the clock would mostly hit an import.
@@ -30,13 +30,13 @@ def kill_runs(shop: Shop, days: Iterator[date], kills: int, env: dict[str, str] 
     """Gives each run a new day, and checks after each kill that nothing is lost. The shop has had a good night."""
     chance, killed = random.Random(0), Counter[str]()
     while killed.total() < kills:
-        monitored = set(last_night(shop.out).drift["as_of"])
+        monitored = set(read_history(shop.out).drift["as_of"])
         shop.deliver(next(days))
         step = chance.choice(list(STEPS))
         if _kill_after(shop, step, chance.uniform(0, STEPS[step]), env):
             killed[step] += 1
         assert shop.is_whole(), f"a kill after {step!r} damaged the outputs"
-        assert monitored <= set(last_night(shop.out).drift["as_of"]), f"a kill after {step!r} lost history"
+        assert monitored <= set(read_history(shop.out).drift["as_of"]), f"a kill after {step!r} lost history"
 
     subprocess.run(shop.command(), env=env, check=True, capture_output=True)
     assert shop.is_whole()

@@ -7,14 +7,12 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from features.engine.cache import unchanged
 from flows.nightly.flow import nightly
-from flows.store.nights import last_night
+from flows.store.nights import Night, read_history
 from flows.store.runs import read_champion
 from flows.store.scorings import PUBLISHED, live_scoring
 
@@ -75,8 +73,7 @@ class Shop:
         live, champion = live_scoring(self.out), read_champion(self.out)
         assert live
         published = all((self.out / name).resolve() == live.folder / name for name in PUBLISHED)
-        files = [(one.folder, one.record["files"]) for one in (live, champion)]
-        return published and all(len(unchanged(folder, written)) == len(written) for folder, written in files)
+        return published and live.is_intact() and champion.is_intact()
 
     def gap_to_clean_build(self, env: dict[str, str] | None = None) -> float:
         """The largest difference from the scores that the same champion gives with an empty cache."""
@@ -109,7 +106,7 @@ def generated_orders(customers: int = 600, days: int = 120, seed: int = 0) -> pl
     return orders.filter(DAY.dt.weekday() != 6)
 
 
-def replay(shop: Shop, days: list[date]) -> dict[date, dict[str, Any]]:
+def replay(shop: Shop, days: list[date]) -> dict[date, Night]:
     """Runs a night after each day, and returns the notes of those that had something new. A failed night raises."""
     notes, folders = {}, set()
     for day in days:
@@ -118,6 +115,6 @@ def replay(shop: Shop, days: list[date]) -> dict[date, dict[str, Any]]:
             folder = nightly(config=shop.config, out=shop.out)
         if folder not in folders:
             folders.add(folder)
-            notes[day] = last_night(shop.out).notes
-            print(day, notes[day]["decision"], *notes[day]["warnings"], flush=True)
+            notes[day] = read_history(shop.out).night
+            print(day, notes[day].decision, *notes[day].warnings, flush=True)
     return notes

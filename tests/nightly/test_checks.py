@@ -7,10 +7,8 @@ import pytest
 
 from features.engine.workers import Workers
 from features.errors import InputError
-from features.staging.checks import check_table
-from features.table.build import FeatureTable
-from flows.store.documents import write_document
-from flows.store.nights import last_night
+from features.staging.checks import check_keys
+from flows.store.nights import Freshness, read_history
 from flows.store.runs import read_champion
 from flows.store.scorings import live_scoring
 from tests.nightly.conftest import FIRST, HORIZON, LATER, night
@@ -37,7 +35,7 @@ def test_a_date_in_the_future_fails_and_leaves_no_trace(shop, day, check):
 def test_staleness_counts_calendar_nights_and_not_runs(shop):
     def last_gained_a_day(nights_ago):
         seen_on = datetime.now(UTC).date() - timedelta(nights_ago)
-        write_document(shop.out / "freshness.json", {"last_day": FIRST, "seen_on": seen_on})
+        Freshness(last_day=FIRST, seen_on=seen_on).write(shop.out)
 
     last_gained_a_day(13)
     assert night(shop) == night(shop)
@@ -59,7 +57,7 @@ def test_a_thin_day_is_published_with_a_warning(shop):
     shop.configure(HORIZON)
     shop.orders.filter(DAY.eq(LATER[0])).head(3).write_csv(shop.file(LATER[0]))
     assert night(shop).as_of == LATER[0]
-    [warning] = last_night(shop.out).notes["warnings"]
+    [warning] = read_history(shop.out).night.warnings
     assert warning.startswith(f"{LATER[0]} has 3 events, where a {LATER[0]:%A} usually has")
 
 
@@ -67,4 +65,4 @@ def test_a_thin_day_is_published_with_a_warning(shop):
 def test_keys_must_be_unique(tmp_path, users, result):
     for name, ids in (("a", [7]), ("b", users)):
         pl.DataFrame({"user_id": ids, "merchant_id": 1, "cutoff": FIRST}).write_parquet(tmp_path / f"{name}.parquet")
-    assert check_table(FeatureTable(tmp_path, (), ()), Workers(tmp_path)).result == result
+    assert check_keys(sorted(tmp_path.glob("*.parquet")), Workers(tmp_path)).result == result

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from features.demo import write_demo
-from flows.serve.__main__ import main as serve
+from flows.store.models import Candidate
 from flows.store.runs import read_champion
 from flows.store.scorings import live_scoring
 from tests.conftest import ROOT, answers, free_port, wait_for
@@ -52,7 +52,7 @@ def test_serve_runs_flows_on_request_and_on_schedule_with_a_server_of_its_own(sh
         parameters = ("data=tmall", "out=other", "sampler=smote", 'recipe=["classic"]', "folds=2", "threads=1")
         given = [word for parameter in parameters for word in ("-p", parameter)]
         prefect("deployment", "run", "train/repeat-buyers", *given, "--watch", env=env | {"PREFECT_API_URL": api})
-        assert read_champion(shop.folder / "other").candidate == "classic/smote"
+        assert read_champion(shop.folder / "other").chosen == Candidate("classic", "smote")
 
         wait_for(lambda: live_scoring(shop.out).as_of == LATER[0])
         deployment = httpx.get(f"{api}/deployments/name/nightly/repeat-buyers", trust_env=False).json()
@@ -73,7 +73,5 @@ def test_a_process_worker_runs_the_deployment_in_prefect_yaml(shop, prefect_env)
 
 
 @pytest.mark.parametrize(("flag", "value"), [("--cron", "61 2 * * *"), ("--timezone", "Mars/Olympus")])
-def test_a_bad_schedule_is_refused(flag, value, capsys):
-    with pytest.raises(SystemExit, match="2"):
-        serve([flag, value])
-    assert value in capsys.readouterr().err
+def test_a_bad_schedule_is_refused(flag, value, command):
+    assert value in command("serve", flag, value, status=2).err

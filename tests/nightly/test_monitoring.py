@@ -15,7 +15,7 @@ def pairs(users, merchant=1, **columns):
 
 def test_psi():
     halves = pl.Series("x", [0] * 5_000 + [1] * 5_000)
-    baseline = baseline_of([halves])
+    baseline = baseline_of([halves])["x"]
     assert psi(baseline, halves) == 0
     shifted = pl.Series("x", [0] * 2_000 + [1] * 8_000)
     assert psi(baseline, shifted) == pytest.approx(-0.3 * log(0.4) + 0.3 * log(1.6), rel=1e-3)

@@ -14,8 +14,8 @@ from sklearn.metrics import roc_auc_score
 from features.demo import write_demo
 from features.staging import FileChanged
 from flows.nightly.flow import nightly
-from flows.store.nights import last_night
-from flows.store.runs import list_runs, read_champion
+from flows.store.nights import read_history
+from flows.store.runs import Run, read_champion
 from flows.store.scorings import list_scorings, live_scoring
 from tests.nightly.conftest import FIRST, HORIZON, LATER, night
 from tests.nightly.shop import DAY, replay
@@ -32,9 +32,9 @@ def test_a_replay_retrains_reports_prunes_and_equals_a_clean_build(shop, prefect
     notes = replay(shop, LATER[:9])
 
     assert list(notes) == [day for day in LATER[:9] if day.isoweekday() != 6]
-    assert [(day - FIRST).days for day, one in notes.items() if one["promoted"]] == [4, 8]
-    assert not any(one["warnings"] for one in notes.values())
-    history = last_night(shop.out)
+    assert [(day - FIRST).days for day, one in notes.items() if one.promoted] == [4, 8]
+    assert not any(one.warnings for one in notes.values())
+    history = read_history(shop.out)
     assert history.drift["as_of"].unique().sort().to_list() == [FIRST, *notes]
     assert history.outcomes["as_of"].to_list() == [FIRST, *LATER[:2]]
 
@@ -47,7 +47,7 @@ def test_a_replay_retrains_reports_prunes_and_equals_a_clean_build(shop, prefect
     with get_client(sync_client=True) as client:
         assert any(one.key == "outcomes" and str(FIRST) in one.data for one in client.read_latest_artifacts())
 
-    assert [run.id for run in list_runs(shop.out)] == [read_champion(shop.out).id]
+    assert [run.id for run in Run.all_in(shop.out)] == [read_champion(shop.out).id]
     assert [scoring.as_of for scoring in list_scorings(shop.out)] == list(notes)[2:]
     assert [path.read_text() for path in foreign] == ["mine"] * 3
     assert len(list(shop.out.glob("cache/features/*/"))) == 1
@@ -69,7 +69,7 @@ def test_only_new_files_are_parsed_and_a_copy_counts_once(shop, capsys):
     shop.deliver(LATER[0])
     copy = shop.file(LATER[0]).with_name("resent.csv")
     copy.write_bytes(shop.file(LATER[0]).read_bytes())
-    assert [source["parsed"] for source in night(shop).record["inputs"]] == [False, True, False]
+    assert [source.parsed for source in night(shop).inputs] == [False, True, False]
     said = capsys.readouterr()
     assert "counts once" in said.out
     assert "customer-" not in said.out + said.err
@@ -115,7 +115,7 @@ def test_a_file_being_written_is_waited_for(shop):
             night(shop)
         shop.configure(HORIZON, settle_seconds=1)
         threading.Timer(1.5, stop.set).start()
-        assert night(shop).record["inputs"][1]["counts"]["kept"] == text.count("\n") - 1
+        assert night(shop).inputs[1].counts["kept"] == text.count("\n") - 1
     finally:
         stop.set()
         writer.join()
@@ -126,4 +126,4 @@ def test_tmall_files_are_never_stale_and_await_no_outcome(server, tmp_path):
     (tmp_path / "settings.toml").write_text('recipe = "full"\nfolds = 2\nthreads = 1\n[nightly]\nsettle_seconds = 0\n')
     nightly(data=tmp_path / "data", config=tmp_path / "settings.toml", out=tmp_path / "out", as_of="2015-06-01")
     assert len(pl.read_csv(tmp_path / "out/scores.csv")) == len(pl.read_csv(tmp_path / "data/test_format1.csv"))
-    assert last_night(tmp_path / "out").outcomes.is_empty()
+    assert read_history(tmp_path / "out").outcomes.is_empty()

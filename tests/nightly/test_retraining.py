@@ -1,16 +1,14 @@
 """When a challenger is trained, when it takes over, and rolling back."""
 
 from datetime import timedelta
-from pathlib import Path
 
 import polars as pl
 import pytest
 
 from features.settings import Nightly
 from flows.nightly.due import why_due
-from flows.runs.__main__ import main as runs
-from flows.store.nights import last_night
-from flows.store.runs import Run, list_runs, read_champion
+from flows.store.nights import read_history
+from flows.store.runs import Run, read_champion
 from tests.nightly.conftest import FIRST, HORIZON, LATER, night
 from tests.nightly.shop import DAY
 
@@ -19,7 +17,7 @@ def decided(shop, day=None):
     if day:
         shop.deliver(day)
     night(shop)
-    return last_night(shop.out).notes
+    return read_history(shop.out).night
 
 
 @pytest.mark.parametrize(
@@ -34,7 +32,7 @@ def decided(shop, day=None):
     ],
 )
 def test_when_retraining_is_due(age, rested, psi, reason):
-    champion = Run(Path(), {"as_of": str(FIRST - timedelta(age))})
+    champion = Run.model_construct(as_of=FIRST - timedelta(age))
     assert why_due(champion, {"score": psi}, FIRST, FIRST - timedelta(rested), Nightly()) == reason
 
 
@@ -43,9 +41,9 @@ def test_drift_retrains_and_is_then_measured_against_the_new_champion(shop):
     in_cents = shop.orders.filter(DAY.le(FIRST)).with_columns(pl.col("UnitPrice") * 100)
     in_cents.write_csv(shop.file(FIRST))
     notes = decided(shop, LATER[0])
-    assert notes["decision"].startswith("The PSI of")
-    assert notes["promoted"]
-    assert last_night(shop.out).drift.filter(run=notes["run"])["psi"].max() == 0
+    assert notes.decision.startswith("The PSI of")
+    assert notes.promoted
+    assert read_history(shop.out).drift.filter(run=notes.run)["psi"].max() == 0
 
 
 def test_a_clearly_worse_challenger_is_rejected_and_not_tried_again_at_once(shop):
@@ -54,9 +52,9 @@ def test_a_clearly_worse_challenger_is_rejected_and_not_tried_again_at_once(shop
     # The classic recipe is left with the rare buyers alone to learn from.
     shop.config.write_text(f'sampler = "over"\n{shop.config.read_text()}[outliers.user]\nbuys = 6\n')
     notes = decided(shop, LATER[1])
-    assert "is rejected, as clearly worse than" in notes["decision"]
-    assert notes["figures"]["the champion's settings"]["auc"] > notes["figures"]["the challenger"]["auc"]
-    assert decided(shop, LATER[2])["challenger"] is None
+    assert "is rejected, as clearly worse than" in notes.decision
+    assert notes.figures["the champion's settings"].auc > notes.figures["the challenger"].auc
+    assert decided(shop, LATER[2]).challenger is None
     assert read_champion(shop.out) == champion
 
 
@@ -64,33 +62,30 @@ def test_too_little_data_to_retrain_does_not_stop_the_scoring(shop):
     shop.configure(HORIZON, retrain_days=1)
     shop.orders.filter(DAY.is_between(FIRST - timedelta(10), FIRST)).write_csv(shop.file(FIRST))
     notes = decided(shop, LATER[0])
-    assert "Retraining failed, so the champion stays. The log covers" in notes["decision"]
+    assert "Retraining failed, so the champion stays. The log covers" in notes.decision
     assert night(shop).as_of == LATER[0]
 
 
 def test_a_champion_with_other_settings_is_replaced(shop):
     shop.configure(HORIZON + 1)
-    assert decided(shop)["decision"].startswith("The champion was trained with [target]")
-    assert read_champion(shop.out).record["settings"]["target"]["horizon_days"] == HORIZON + 1
+    assert decided(shop).decision.startswith("The champion was trained with [target]")
+    assert read_champion(shop.out).settings.target.horizon_days == HORIZON + 1
 
 
 def test_a_champion_that_reads_an_unmapped_column_is_replaced(shop):
     shop.config.write_text(shop.config.read_text().replace('unit_price = "UnitPrice"', ""))
     notes = decided(shop)
-    assert notes["decision"].startswith("The champion read features that the input no longer gives")
-    assert notes["promoted"]
+    assert notes.decision.startswith("The champion read features that the input no longer gives")
+    assert notes.promoted
 
 
-def test_a_rollback_scores_and_holds_through_the_cooldown(shop, capsys):
+def test_a_rollback_scores_and_holds_through_the_cooldown(shop, command):
     old = read_champion(shop.out)
     shop.configure(HORIZON, retrain_days=2)
-    assert decided(shop, LATER[1])["promoted"]
-    runs(["--out", str(shop.out), "--promote", old.id[-6:]])
-    assert [decided(shop, day)["run"] for day in LATER[3:5]] == [old.id, old.id]
+    assert decided(shop, LATER[1]).promoted
+    command("runs", "--out", shop.out, "--promote", old.id[-6:])
+    assert [decided(shop, day).run for day in LATER[3:5]] == [old.id, old.id]
 
-    capsys.readouterr()
-    runs(["--out", str(shop.out)])
-    rows = capsys.readouterr().out.splitlines()[2:]
-    assert [(row.split()[1], "yes" in row) for row in rows] == [(run.id, run == old) for run in list_runs(shop.out)]
-    with pytest.raises(SystemExit, match="2"):
-        runs(["--out", str(shop.out), "--promote", "nothing"])
+    rows = command("runs", "--out", shop.out).out.splitlines()[2:]
+    assert [(row.split()[1], "yes" in row) for row in rows] == [(run.id, run == old) for run in Run.all_in(shop.out)]
+    command("runs", "--out", shop.out, "--promote", "nothing", status=2)

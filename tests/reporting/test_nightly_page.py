@@ -1,25 +1,29 @@
 from datetime import date, timedelta
+from pathlib import Path
 
 import polars as pl
 import pytest
 
+from features.cohorts.cohort import CohortSize
+from features.staging.log import FileReport
 from flows.reporting.nightly_page import write_nightly_page
+from flows.store.models import Candidate
+from flows.store.nights import History, Night
+from flows.store.scorings import Scoring
 from tests.reporting.conftest import HOSTILE, cells, chart_titles
 
 NIGHTS = [date(2024, 1, 1) + timedelta(night) for night in range(365)]
-RECORD = {
-    "as_of": NIGHTS[-1],
-    "horizon_days": 90,
-    "is_replay": False,
-    "is_demo": False,
-    "run": "b",
-    "candidate": "full/none",
-    "cohort": {"customers": 4_200},
-    "settings": {"nightly": {"drift_limit": 0.25}},
-    "inputs": [{"path": f"{day}.csv", "role": "events", "counts": {"read": 10, "kept": 10}} for day in NIGHTS],
-    "decision": "Kept the champion.",
-    "warnings": [HOSTILE],
-}
+SCORING = Scoring.model_construct(
+    as_of=NIGHTS[-1],
+    horizon_days=90,
+    is_replay=False,
+    is_demo=False,
+    run="b",
+    candidate=Candidate("full", "none"),
+    cohort=CohortSize(4_200, 4_200, 0),
+    inputs=[FileReport(Path(f"{day}.csv"), "events", "", {"read": 10, "kept": 10}, True) for day in NIGHTS],
+)
+NIGHT = Night.model_construct(decision="Kept the champion.", warnings=[HOSTILE])
 DRIFT = pl.DataFrame(
     {"as_of": day, "run": "ab"[day.month > 6], "feature": feature, "psi": day.day * size}
     for day in NIGHTS
@@ -34,7 +38,7 @@ OUTCOMES = pl.DataFrame({"as_of": day} | RANKING | CAMPAIGN | EFFECT for day in 
 @pytest.fixture
 def night(open_report, tmp_path):
     def night(drift, outcomes):
-        write_nightly_page(path := tmp_path / "report.html", RECORD, drift, outcomes)
+        write_nightly_page(path := tmp_path / "report.html", SCORING, History(NIGHT, drift, outcomes), 0.25)
         return open_report(path)
 
     return night

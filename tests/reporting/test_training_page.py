@@ -4,8 +4,9 @@ from datetime import date
 import polars as pl
 
 from features.schema import BUY
+from features.staging.log import DayCount
+from flows.reporting import DEMO_NOTICE
 from flows.reporting.log_charts import activity, click_farming
-from flows.reporting.notices import DEMO_NOTICE
 from tests.reporting.conftest import HOSTILE, cells, chart_titles
 
 CURVES = ["Gains", "ROC", "Precision and recall", "Calibration"]
@@ -15,17 +16,17 @@ def test_a_tmall_run_opens_with_the_answer_and_has_every_chart(tmall, open_repor
     run, training, _ = tmall
     page = open_report(run.folder / "report.html")
     assert page.inner_text("body").startswith(DEMO_NOTICE)
-    assert page.locator(".answer li").all_inner_texts() == run.record["findings"]
+    assert page.locator(".answer li").all_inner_texts() == run.findings
     scatters = [f"{of}: {pair}" for of in ("Users", "Merchants") for pair in ("clicks and buys", "favorites and carts")]
     assert chart_titles(page) == [*CURVES, "Clicks", "Carts", "Buys", "Favorites", *scatters, "PCA scree plot"]
 
-    figures = training.chosen.held_out
+    figures = training.chosen.held_out.model_dump()
     held_out, _ = cells(page.locator("tr.chosen"))
     assert held_out[:3] == [training.chosen.name, f"{figures['rows']:,}", f"{figures['positives']:,}"]
     assert held_out[7:9] == [f"{figures['auc']:.3f}", f"{figures['auc_low']:.3f} to {figures['auc_high']:.3f}"]
 
     counts = page.locator("figure", has_text="Class counts").locator(".number").all_inner_texts()
-    negatives, positives = training.trials[0].facts["classes_before"]
+    negatives, positives = training.trials[0].facts.classes_before
     assert counts == [f"{count:,}" for count in (negatives, positives, positives, positives)]
     assert page.pdf().startswith(b"%PDF")
 
@@ -47,16 +48,16 @@ def test_a_shop_gets_its_backtest_and_nothing_that_does_not_apply(shop, open_rep
     page = open_report(run.folder / "report.html")
     assert chart_titles(page) == [*CURVES, "Buys"]
     assert {row[0]: row[7] for row in cells(page.locator("table").first.locator("tbody tr"))} == {
-        "full/none": f"{training.chosen.held_out['auc']:.3f}",
-        "rule: most recent first": f"{training.rules[0].held_out['auc']:.3f}",
-        "rule: most frequent first": f"{training.rules[1].held_out['auc']:.3f}",
+        "full/none": f"{training.chosen.held_out.auc:.3f}",
+        "rule: most recent first": f"{training.rules[0].held_out.auc:.3f}",
+        "rule: most frequent first": f"{training.rules[1].held_out.auc:.3f}",
     }
     text = page.inner_text("body")
     assert f"{HOSTILE}.csv" in text and "DEMO" not in text and "click farming" not in text
 
 
 def test_activity_of_one_day_or_of_centuries(shop):
-    today = (date(2024, 5, 1), BUY, 70)
+    today = DayCount(date(2024, 5, 1), BUY, 70)
     assert activity(replace(shop[2], daily=(today,))) == []
-    (buys,) = activity(replace(shop[2], daily=((date(1024, 5, 1), BUY, 1), today)))
+    (buys,) = activity(replace(shop[2], daily=(DayCount(date(1024, 5, 1), BUY, 1), today)))
     assert buys.note.startswith("71 in all, with a peak of 70") and len(buys.svg) < 100_000

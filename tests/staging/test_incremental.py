@@ -6,7 +6,8 @@ import pytest
 from features.engine.database import connect
 from features.errors import RunError
 from features.schema import bucket_of
-from features.staging import FileChanged, buckets, events, input_files
+from features.staging import FileChanged, buckets, input_files
+from features.staging.shop.dataset import Shop
 from tests.staging.conftest import events_of
 
 MAPPING = {"user": "who", "time": "when"}
@@ -66,8 +67,8 @@ def test_a_damaged_staged_file_is_staged_again(desk):
 
 def test_a_file_that_grows_while_it_is_read_is_not_kept(desk, monkeypatch):
     put_day(desk, 1)
-    open_input = events.open_input
-    monkeypatch.setattr(events, "open_input", lambda *file: put_day(desk, 1, users=9) and open_input(*file))
+    open_file = Shop.open
+    monkeypatch.setattr(Shop, "open", lambda *file: put_day(desk, 1, users=9) and open_file(*file))
     with pytest.raises(FileChanged):
         desk.stage(MAPPING)
     assert not list((desk.out / "cache" / "staged").iterdir())

@@ -12,8 +12,9 @@ from features.reading import Column, Table, header_key
 from features.reading.columns import header_matches, refuse_headerless
 from features.reading.opening import open_cells
 from features.reading.spelling import ISO, UnclearDates, find_time_format, has_year
+from features.reading.words import BLANK
 from features.settings.mapping import NO_PURCHASE, USUAL_ACTIONS
-from features.staging.inputs import files_at
+from features.staging.discovery import files_at
 
 # What each key is, and the headers that usually hold it, best first.
 KEYS = {
@@ -55,7 +56,7 @@ KEYS = {
 }
 MONEY = ("amount", "unit_price", "order_total")
 IDS = ("user", "merchant", "item", "category", "brand")
-NOBODY = ("0", "0.0", "guest", "anonymous", "null", "none", "nan", "na", "n/a", "\\n")
+NOBODY = ("0", "0.0", "guest", "anonymous", *BLANK)
 _COLUMNS = [Column(key, "text", tuple(headers.split())) for key, (_, headers) in KEYS.items()]
 _TARGET = """
 [target]

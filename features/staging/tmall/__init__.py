@@ -1,1 +1,1 @@
-"""x"""
+"""The T-mall contest's files, in both formats."""

@@ -47,6 +47,12 @@ MONTH_AND_DAY = (
         expected="a day of that month",
     ),
 )
+COLUMNS = {
+    "events": (*LOG, TIME_STAMP),
+    "users": (USER, *PROFILE),
+    "labels": (USER, MERCHANT, LABEL),
+    "pairs": (USER, MERCHANT),
+}
 
 _ID = r"\d{1,18}(\.0)?"
 _MMDD = r"((0?[1-9]|1[0-2])(0[1-9]|1\d|2[0-8])|(0?[13-9]|1[0-2])(29|30)|(0?[13578]|1[02])31)(\.0)?"

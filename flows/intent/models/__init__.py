@@ -1,1 +1,1 @@
-"""Will this visit end in a purchase? Five models, their comparison, their saved form and its export to C."""
+"""The five models: how each is prepared, fitted, compared and saved."""

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from flows.intent.layout import HINDSIGHT, LABEL, NUMBERS
-from flows.intent.models.model import VisitModel
+from flows.intent.layout import LABEL, LEAKY_COLUMN, NUMBERS
 from flows.intent.models.scorers import Layers
-from flows.intent.models.training import Fitted, Trainer
+from flows.intent.models.trainer import Fitted, Trainer
+from flows.intent.models.visit_model import VisitModel
 from flows.intent.settings import IntentSettings
 from flows.modeling.evaluation.metrics import measure
 from flows.modeling.evaluation.splits import FEWEST_TEST_POSITIVES, Fold, require_both_classes, split_by_group
@@ -20,7 +20,7 @@ PLAIN_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
-class Entry:
+class ModelResult:
     """One model's showing. `held_out` is `row, model, fold, label, prob, threshold`."""
 
     title: str
@@ -45,7 +45,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ComparisonResult:
     """All that a finished comparison has to show."""
 
     # One row an entry, with its confusion matrix.
@@ -60,7 +60,7 @@ class Outcome:
 
 
 class Comparison:
-    """`enter` each model, then `finish`. Labels that cannot be split are refused at once."""
+    """`evaluate` each model, then `finish`. Labels that cannot be split are refused at once."""
 
     def __init__(self, visits: pl.DataFrame, settings: IntentSettings) -> None:
         # Sorted before it is shuffled, so that the file's own order changes nothing.
@@ -69,35 +69,35 @@ class Comparison:
         self.rows, self.labels = visits["row"].to_numpy(), visits[LABEL].cast(pl.Int8).to_numpy()
         self.trainer = Trainer(visits.select(settings.columns), self.labels, settings)
         self.folds = _split(self.labels, settings)
-        self.entries: list[Entry] = []
+        self.results: list[ModelResult] = []
 
-    def enter(self, name: str) -> None:
-        self.entries.append(self._judge(name, name, self.trainer))
+    def evaluate(self, name: str) -> None:
+        self.results.append(self._fit_and_test(name, name, self.trainer))
 
     def champion(self) -> str:
         """Chosen on the first fold's validation rows."""
         return self.trainer.choose(list(self._first_fits().values()), self.folds[0]).model.name
 
     @property
-    def uses_hindsight(self) -> bool:
+    def uses_leaky_column(self) -> bool:
         numbers = set(self.trainer.visits.columns) & set(NUMBERS)
-        return numbers > {HINDSIGHT}
+        return numbers > {LEAKY_COLUMN}
 
-    def enter_without_hindsight(self) -> None:
-        name, trainer = self.champion(), replace(self.trainer, visits=self.trainer.visits.drop(HINDSIGHT))
-        self.entries.append(self._judge(f"{name} without {HINDSIGHT}", name, trainer))
+    def evaluate_without_leaky_column(self) -> None:
+        name, trainer = self.champion(), replace(self.trainer, visits=self.trainer.visits.drop(LEAKY_COLUMN))
+        self.results.append(self._fit_and_test(f"{name} without {LEAKY_COLUMN}", name, trainer))
 
-    def finish(self) -> Outcome:
+    def finish(self) -> ComparisonResult:
         fits, first, everything = self._first_fits(), self.folds[0], np.arange(len(self.labels))
         shown = [
             each
-            for entry in self.entries
-            for each in ([entry, entry.at_plain_threshold()] if entry.title == "logistic" else [entry])
+            for result in self.results
+            for each in ([result, result.at_plain_threshold()] if result.title == "logistic" else [result])
         ]
         scorers = [fit.model.scorer for fit in fits.values()]
-        return Outcome(
-            metrics=pl.DataFrame([entry.metrics() for entry in shown]),
-            predictions=pl.concat(entry.held_out.drop("threshold") for entry in self.entries),
+        return ComparisonResult(
+            metrics=pl.DataFrame([result.metrics() for result in shown]),
+            predictions=pl.concat(result.held_out.drop("threshold") for result in self.results),
             epochs=[epoch for scorer in scorers if isinstance(scorer, Layers) for epoch in scorer.epochs],
             split={"folds": len(self.folds), **{part: len(rows) for part, rows in vars(first).items()}},
             champion=self.champion(),
@@ -105,9 +105,9 @@ class Comparison:
         )
 
     def _first_fits(self) -> dict[str, Fitted]:
-        return {entry.title: entry.fits[0] for entry in self.entries if entry.title in self.trainer.settings.models}
+        return {result.title: result.fits[0] for result in self.results if result.title in self.trainer.settings.models}
 
-    def _judge(self, title: str, name: str, trainer: Trainer) -> Entry:
+    def _fit_and_test(self, title: str, name: str, trainer: Trainer) -> ModelResult:
         fits, held_out = [trainer.fit_best(name, fold) for fold in self.folds], []
         for number, (fit, fold) in enumerate(zip(fits, self.folds, strict=True)):
             model = trainer.refit(fit, fold, fold.train)
@@ -121,7 +121,7 @@ class Comparison:
             }
             held_out.append(pl.DataFrame(columns))
         samplers: list[str] = [trainer.sampler(fit.model.preparation.name) for fit in fits]
-        return Entry(title, fits, samplers, pl.concat(held_out).sort("row"))
+        return ModelResult(title, fits, samplers, pl.concat(held_out).sort("row"))
 
 
 def _split(labels: np.ndarray, settings: IntentSettings) -> list[Fold]:

@@ -22,7 +22,7 @@ MOST_ROUNDS = 1_000
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingData:
     """What a learner is given. Validation rows are real, at the natural class ratio."""
 
     rows: np.ndarray
@@ -32,41 +32,41 @@ class Lesson:
     threads: int | None
     is_resampled: bool
     # Logistic regression's C.
-    freedom: float = 1.0
+    C: float = 1.0
     # If set, XGBoost grows this many trees instead of stopping early.
     rounds: int | None = None
 
 
-def learn_knn(lesson: Lesson) -> Neighbours:
-    return Neighbours(lesson.rows, lesson.labels)
+def fit_knn(data: TrainingData) -> Neighbours:
+    return Neighbours(data.rows, data.labels)
 
 
-def learn_bayes(lesson: Lesson) -> Gaussians:
-    bayes = GaussianNB().fit(lesson.rows.astype(float), lesson.labels)
+def fit_bayes(data: TrainingData) -> Gaussians:
+    bayes = GaussianNB().fit(data.rows.astype(float), data.labels)
     variances = np.maximum(bayes.var_, 1e-12)  # zero if every column is constant
     return Gaussians(priors=bayes.class_prior_.tolist(), means=bayes.theta_.tolist(), variances=variances.tolist())
 
 
-def learn_logistic(lesson: Lesson) -> Layers:
-    fitted = LogisticRegression(C=lesson.freedom, solver="newton-cholesky").fit(lesson.rows, lesson.labels)
+def fit_logistic(data: TrainingData) -> Layers:
+    fitted = LogisticRegression(C=data.C, solver="newton-cholesky").fit(data.rows, data.labels)
     return _layers([fitted.coef_.T], [fitted.intercept_])
 
 
-def learn_network(lesson: Lesson) -> Layers:
+def fit_network(data: TrainingData) -> Layers:
     """scikit-learn's own early stopping would split resampled rows and watch accuracy, so the epochs run here."""
-    rows, labels = lesson.rows, lesson.labels
+    rows, labels = data.rows, data.labels
     network = MLPClassifier(
         HIDDEN_UNITS,
         alpha=0.1,
         learning_rate_init=0.005,
         batch_size=min(len(rows), max(256, len(rows) // 400)),
         # A generator, because a plain seed would give every epoch the same order.
-        random_state=np.random.RandomState(lesson.seed),
+        random_state=np.random.RandomState(data.seed),
     )
     every = -(-len(rows) // CURVE_ROWS)
     watched = {"train": (rows[::every], labels[::every], 0.0)}
     # A network that learns from balanced classes is judged after shifting it back to the natural ratio.
-    watched["validation"] = (*lesson.validation, _log_odds(lesson.validation[1]) - _log_odds(labels))
+    watched["validation"] = (*data.validation, _log_odds(data.validation[1]) - _log_odds(labels))
     occurs = np.expand_dims(rows.any(axis=0), 1)
     epochs, snapshots, losses = [], [], []
     for _ in range(MOST_EPOCHS):
@@ -85,31 +85,29 @@ def learn_network(lesson: Lesson) -> Layers:
     return snapshots[int(np.argmin(losses))].model_copy(update={"epochs": epochs})
 
 
-def learn_xgboost(lesson: Lesson) -> Trees:
+def fit_xgboost(data: TrainingData) -> Trees:
     parameters = {
         # Many rows need no small steps to average out their noise.
-        "eta": 0.03 if len(lesson.rows) < 200_000 else 0.15,
+        "eta": 0.03 if len(data.rows) < 200_000 else 0.15,
         "max_depth": 5,
         "min_child_weight": 3,
         "subsample": 0.8,
         "colsample_bynode": 0.5,
         "max_bin": 64,
-        "eval_metric": "auc" if lesson.is_resampled else "logloss",
-        "seed": lesson.seed,
-        "nthread": lesson.threads or 0,
+        "eval_metric": "auc" if data.is_resampled else "logloss",
+        "seed": data.seed,
+        "nthread": data.threads or 0,
     }
-    validation = None if lesson.rounds else lesson.validation
-    return Trees(
-        fit_trees(lambda: [(lesson.rows, lesson.labels)], parameters, lesson.rounds or MOST_ROUNDS, validation)
-    )
+    validation = None if data.rounds else data.validation
+    return Trees(fit_trees(lambda: [(data.rows, data.labels)], parameters, data.rounds or MOST_ROUNDS, validation))
 
 
-LEARNERS: dict[str, Callable[[Lesson], Scorer]] = {
-    "xgboost": learn_xgboost,
-    "network": learn_network,
-    "logistic": learn_logistic,
-    "bayes": learn_bayes,
-    "knn": learn_knn,
+LEARNERS: dict[str, Callable[[TrainingData], Scorer]] = {
+    "xgboost": fit_xgboost,
+    "network": fit_network,
+    "logistic": fit_logistic,
+    "bayes": fit_bayes,
+    "knn": fit_knn,
 }
 
 

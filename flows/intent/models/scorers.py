@@ -3,9 +3,6 @@
 XGBoost and scikit-learn take seconds to import, so only a scorer that needs one imports it.
 """
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -101,21 +98,9 @@ class Trees:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        with _hidden("sklearn"):
-            from flows.modeling.recipes.trees import load_trees
+        from flows.modeling.recipes.trees import load_trees
 
         return cls(load_trees(folder, RETRAIN))
-
-
-@contextmanager
-def _hidden(package: str) -> Iterator[None]:
-    """XGBoost imports scikit-learn if it can, which doubles the time to score one visit and is of no use to it."""
-    sys.modules.setdefault(package, None)  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        if sys.modules[package] is None:
-            del sys.modules[package]
 
 
 Scorer = Layers | Gaussians | Neighbours | Trees

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from flows.intent.layout import LABEL
-from flows.intent.models.comparison import Outcome
+from flows.intent.models.comparison import ComparisonResult
 from flows.intent.pages import intent_tables, visit_charts
 from flows.intent.visits import Visits
 from flows.reporting.charts import Axis, Chart, chart
@@ -16,14 +16,14 @@ from flows.reporting.page import write_page
 CATEGORIES_SHOWN = ("Month", "VisitorType")
 
 
-def write_intent_page(path: Path, visits: Visits, outcome: Outcome) -> None:
+def write_intent_page(path: Path, visits: Visits, outcome: ComparisonResult) -> None:
     table, metrics = visits.table, outcome.metrics
     correlations = visit_charts.correlations(table)
     leading = visit_charts.leading_columns(correlations)
     predictions = {name: rows for (name,), rows in outcome.predictions.partition_by("model", as_dict=True).items()}
     write_page(
         path,
-        "intent.html",
+        Path(__file__).with_name("intent.html"),
         is_demo=visits.is_demo,
         source=visits.describe(),
         champion=metrics.row(by_predicate=pl.col("model") == outcome.champion, named=True),

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from flows.intent.layout import HINDSIGHT
-from flows.intent.models.comparison import Outcome
+from flows.intent.layout import LEAKY_COLUMN
+from flows.intent.models.comparison import ComparisonResult
 from flows.reporting.markdown import markdown
 
 FIGURES = ("accuracy", "precision", "recall", "specificity", "f1", "f2", "auc", "average_precision", "threshold")
@@ -14,21 +14,21 @@ PUBLISHED = (
 )
 
 
-def findings(outcome: Outcome) -> list[str]:
+def findings(outcome: ComparisonResult) -> list[str]:
     """The answer in plain sentences."""
     champion = outcome.metrics.row(by_predicate=pl.col("model") == outcome.champion, named=True)
     return [
         f"Chosen on validation rows: {outcome.champion}, with {_auc(champion)}.",
         f"The top 10% of the visits holds {champion['lift_top10'] / 10:.0%} of the purchases.",
         *(
-            f"{HINDSIGHT} derives from completed purchases. If it is unknown during your visits, "
-            f"expect {_auc(row)}, and train with --without {HINDSIGHT}."
-            for row in outcome.metrics.filter(pl.col("model").str.ends_with(HINDSIGHT)).to_dicts()
+            f"{LEAKY_COLUMN} derives from completed purchases. If it is unknown during your visits, "
+            f"expect {_auc(row)}, and train with --without {LEAKY_COLUMN}."
+            for row in outcome.metrics.filter(pl.col("model").str.ends_with(LEAKY_COLUMN)).to_dicts()
         ),
     ]
 
 
-def method(outcome: Outcome) -> list[str]:
+def method(outcome: ComparisonResult) -> list[str]:
     """What was held out, and what the figures cannot be compared with."""
     rows, positives = outcome.metrics.select("rows", "positives").row(0)
     how = f"{outcome.split['folds']} folds" if outcome.split["folds"] > 1 else "one split"
@@ -36,7 +36,7 @@ def method(outcome: Outcome) -> list[str]:
     return [f"Held out in {how}: {rows:,} visits, {positives:,} of them with a purchase.", *published]
 
 
-def describe(outcome: Outcome) -> str:
+def describe(outcome: ComparisonResult) -> str:
     """Markdown that also reads well in a terminal."""
     metrics = outcome.metrics
     tables = metrics.select("model", "preparation", "sampler", *FIGURES), metrics.select("model", *CONFUSION)

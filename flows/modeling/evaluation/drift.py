@@ -1,20 +1,17 @@
 """How far the scores and the leading features have moved since a champion's first night."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from features.catalog import FEATURES
+from flows.store.nights import Bins
 
 SCORE = "score"
 WATCHED_FEATURES = 8
 # With fewer rows a bin, chance alone would look like drift.
 MOST_BINS, ROWS_PER_BIN = 10, 100
-
-# For each column, the `edges` of its bins and the `shares` of the rows in them.
-Baseline = dict[str, dict[str, Any]]
 
 
 def watched(leading: Iterable[str]) -> list[str]:
@@ -26,21 +23,20 @@ def watched(leading: Iterable[str]) -> list[str]:
     return [name for name in steady if not name.startswith("merchant_")][:WATCHED_FEATURES]
 
 
-def baseline_of(columns: Iterable[pl.Series]) -> Baseline:
+def baseline_of(columns: Iterable[pl.Series]) -> dict[str, Bins]:
     baseline = {}
     for column in columns:
         values = _numbers(column)
         known = values[~np.isnan(values)]
         bins = int(np.clip(len(known) // ROWS_PER_BIN, 2, MOST_BINS))
         edges = np.unique(np.quantile(known, np.arange(1, bins) / bins)).tolist() if len(known) else []
-        baseline[column.name] = {"edges": edges, "shares": _shares(values, edges).tolist()}
+        baseline[column.name] = Bins(edges=edges, shares=_shares(values, edges).tolist())
     return baseline
 
 
-def psi(baseline: Baseline, column: pl.Series) -> float:
+def psi(bins: Bins, column: pl.Series) -> float:
     """The population stability index. Under 0.1 is commonly read as stable, and over 0.25 as a real shift."""
-    bins = baseline[column.name]
-    then, now = np.array(bins["shares"]), _shares(_numbers(column), bins["edges"])
+    then, now = np.array(bins.shares), _shares(_numbers(column), bins.edges)
     return float(np.sum((now - then) * np.log(now / then)))
 
 

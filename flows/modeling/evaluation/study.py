@@ -58,6 +58,20 @@ class Study:
     def is_backtest(self) -> bool:
         return not self.rows.table["label_until"].has_nulls()
 
+    def why_unsupported(self, recipe: Recipe) -> str | None:
+        """The classic recipe is tried on a log without its columns only when it is asked for."""
+        if recipe == "full":
+            return None if self.features else 'The table holds the classic features only. Build it with recipe="full".'
+        if self.settings.recipe or self.settings.sampler or not self.features:
+            return None
+        is_unknown = {
+            "age and gender": pl.col("has_blank_profile") & (pl.col("age_range") == 0) & (pl.col("gender") == 2),
+            "categories": pl.col("category_id").is_null(),
+            "brands": pl.col("brand_id").is_null(),
+        }
+        lacking = [words for words, unknown in is_unknown.items() if self.rows.table.select(unknown.all()).item()]
+        return f"The classic recipe needs what this input lacks: {', '.join(lacking)}." if lacking else None
+
     def left_out(self, recipe: Recipe) -> dict[str, np.ndarray]:
         """The rows that a recipe does not fit on, by reason. They are still evaluated and scored."""
         outliers, blank = (self.rows.column(name).to_numpy() for name in ("is_outlier", "has_blank_profile"))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,9 +11,11 @@ from flows.modeling.evaluation.calibration import Calibration, calibrate, fit_in
 from flows.modeling.evaluation.metrics import best_threshold, measure
 from flows.modeling.evaluation.splits import Fold
 from flows.modeling.evaluation.study import Study
-from flows.modeling.model import RANKERS, Candidate
+from flows.modeling.model import RANKERS
 from flows.modeling.recipes.classic import Classic
 from flows.modeling.recipes.ranker import FitParams
+from flows.store.models import Candidate
+from flows.store.runs import Auc, FitFacts
 
 METRICS = (
     *("rows", "positives", "precision", "recall", "f1", "f2", "auc", "auc_low", "auc_high"),
@@ -47,17 +48,18 @@ class Trial:
     # Train and test rows of the metric table.
     metrics: pl.DataFrame
     predictions: pl.DataFrame
-    # Empty for a rule.
+    # A rule has neither.
     params: list[FitParams] = field(default_factory=list)
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: FitFacts | None = None
 
     @property
     def name(self) -> str:
         return f"{self.recipe}/{self.sampler}"
 
     @property
-    def held_out(self) -> dict[str, Any]:
-        return self.metrics.row(-1, named=True)
+    def held_out(self) -> Auc:
+        """With the other figures of its test row."""
+        return Auc(**self.metrics.row(-1, named=True))
 
 
 def try_candidate(study: Study, candidate: Candidate) -> Trial:
@@ -74,13 +76,14 @@ def try_candidate(study: Study, candidate: Candidate) -> Trial:
         fits.append(fit)
 
     first = fits[0]
-    facts: dict[str, Any] = {
-        "left_out_of_fitting": {why: int(rows.sum()) for why, rows in study.left_out(candidate.recipe).items()},
-        "classes_before": np.bincount(first.labels).tolist(),
-        "classes_after": np.bincount(first.sampled_labels).tolist(),
-    }
-    if isinstance(first.ranker, Classic):
-        facts["variance_explained"] = first.ranker.projection.variance_explained.tolist()
+    facts = FitFacts(
+        left_out_of_fitting={why: int(rows.sum()) for why, rows in study.left_out(candidate.recipe).items()},
+        classes_before=np.bincount(first.labels).tolist(),
+        classes_after=np.bincount(first.sampled_labels).tolist(),
+        variance_explained=first.ranker.projection.variance_explained.tolist()
+        if isinstance(first.ranker, Classic)
+        else None,
+    )
     trial = _trial(study, candidate.recipe, candidate.sampler, fold_results)
     return replace(trial, params=[fit.params for fit in fits], facts=facts)
 

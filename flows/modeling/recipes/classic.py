@@ -6,16 +6,42 @@ from typing import Any
 
 import numpy as np
 import xgboost as xgb
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import MinMaxScaler
 
 from features.catalog import CLASSIC
 from flows.modeling.recipes.ranker import Fit, FitParams, arrays, lists
 from flows.modeling.recipes.samplers import resample
-from flows.modeling.recipes.scaling import Projection
 from flows.modeling.recipes.trees import fit_trees, margins
 from flows.modeling.rows import Rows
 
 PARAMETERS = {"max_depth": 5, "eta": 0.1}
 ROUNDS = 800
+COMPONENTS = 4
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Min-max scaling to [0, 1], then PCA. Both are linear, so one matrix and one offset hold them."""
+
+    weights: np.ndarray
+    offset: np.ndarray
+    means: np.ndarray
+    # Of every component, not only those kept.
+    variance_explained: np.ndarray
+
+    @classmethod
+    def fit(cls, matrix: np.ndarray) -> "Projection":
+        matrix = matrix.astype(np.float64)
+        scaler = MinMaxScaler().fit(matrix)
+        with np.errstate(invalid="ignore"):
+            pca = PCA(svd_solver="covariance_eigh").fit(scaler.transform(matrix))
+        axes = pca.components_[:COMPONENTS].T
+        explained = np.nan_to_num(pca.explained_variance_ratio_)
+        return cls(scaler.scale_[:, None] * axes, (scaler.min_ - pca.mean_) @ axes, matrix.mean(axis=0), explained)
+
+    def __call__(self, matrix: np.ndarray) -> np.ndarray:
+        return (matrix @ self.weights + self.offset).astype(np.float32)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 import xgboost as xgb
-from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
 from features.catalog.drivers import drivers
@@ -18,9 +17,9 @@ from features.errors import InputError
 from flows.modeling.evaluation.metrics import Z_95, clearly_better
 from flows.modeling.recipes.encoding import Encoding
 from flows.modeling.recipes.linear import Linear, clipped
+from flows.modeling.recipes.model_inputs import Inputs, Standardiser
 from flows.modeling.recipes.ranker import Fit, FitParams, arrays, lists
 from flows.modeling.recipes.samplers import SYNTHETIC, resample
-from flows.modeling.recipes.scaling import Standardiser
 from flows.modeling.recipes.sizing import Sizing
 from flows.modeling.recipes.trees import Batch, fit_trees, margins
 from flows.modeling.rows import Rows
@@ -32,28 +31,6 @@ MOST_LINEAR_ROWS = 300_000
 MOST_STOPPING_ROWS = 100_000
 # XGBoost needs under half the memory for rows without blanks, which matters from here on.
 MOST_ROWS_WITH_BLANKS = 500_000
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """Turns rows of the table into what the two models read."""
-
-    features: tuple[str, ...]
-    encoding: Encoding
-    standardiser: Standardiser
-    # Samplers that invent rows cannot work with blanks, so their trees never see any.
-    fills_blanks: bool
-
-    def raw(self, rows: Rows, rates: np.ndarray) -> np.ndarray:
-        return np.hstack([rows.matrix(self.features), rates])
-
-    def matrix(self, rows: Rows, rates: np.ndarray) -> np.ndarray:
-        matrix = self.standardiser(self.raw(rows, rates))
-        return np.nan_to_num(matrix, copy=False) if self.fills_blanks else matrix
-
-    def __call__(self, rows: Rows) -> tuple[np.ndarray, sparse.csr_array]:
-        members = self.encoding.members(rows)
-        return self.matrix(rows, self.encoding.rates(members)), members
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A whole model, from raw visits to calibrated probabilities, and its saved form."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -10,8 +10,18 @@ import polars as pl
 from features.errors import InputError
 from flows.intent.models.preparation import ROWS_AT_ONCE, Preparation
 from flows.intent.models.scorers import RETRAIN, SCORERS, Scorer
+from flows.intent.settings import ModelName
 from flows.modeling.evaluation.calibration import Calibration
-from flows.store.documents import read_document, write_document
+from flows.store.records import Record
+
+
+class _Saved(Record, frozen=True):
+    FILE, REMEDY = "model.json", RETRAIN
+
+    name: ModelName
+    threshold: float
+    preparation: Preparation
+    calibration: Calibration
 
 
 @dataclass(frozen=True)
@@ -29,15 +39,14 @@ class VisitModel:
         return self.calibration(np.concatenate([np.empty(0), *margins]))
 
     def save(self, folder: Path) -> None:
-        parts = {"preparation": self.preparation.model_dump(), "calibration": asdict(self.calibration)}
-        write_document(folder / "model.json", {"name": self.name, "threshold": self.threshold} | parts)
+        _Saved.model_validate({field: getattr(self, field) for field in _Saved.model_fields}).write(folder)
         self.scorer.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        saved = read_document(folder / "model.json", RETRAIN)
+        saved = _Saved.read(folder)
         try:
-            preparation, scorer = Preparation(**saved["preparation"]), SCORERS[saved["name"]].load(folder)
-            return cls(saved["name"], preparation, scorer, Calibration(**saved["calibration"]), saved["threshold"])
-        except (OSError, KeyError, TypeError, ValueError, pl.exceptions.PolarsError):
+            scorer = SCORERS[saved.name].load(folder)
+        except (OSError, ValueError, pl.exceptions.PolarsError):
             raise InputError(f"The model in {folder} is damaged. Restore it, or run `{RETRAIN}` again.") from None
+        return cls(saved.name, saved.preparation, scorer, saved.calibration, saved.threshold)

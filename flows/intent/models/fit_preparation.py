@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from flows.intent.layout import CATEGORIES, DURATIONS, HINDSIGHT, MONTHS, NUMBERS
+from flows.intent.layout import CATEGORIES, DURATIONS, LEAKY_COLUMN, MONTHS, NUMBERS
 from flows.intent.models.preparation import Preparation, Term, as_number
 from flows.intent.settings import Selected
 
@@ -38,7 +38,7 @@ def fit_logs(visits: pl.DataFrame) -> Preparation:
 
 def fit_crossed(visits: pl.DataFrame) -> Preparation:
     """Long visits buy more without a page value and less with one. This lets a linear model say both."""
-    crossing = {"name": "crossed", "crossed_with": HINDSIGHT} if HINDSIGHT in visits.columns else {}
+    crossing = {"name": "crossed", "crossed_with": LEAKY_COLUMN} if LEAKY_COLUMN in visits.columns else {}
     return fit_logs(visits).model_copy(update=crossing)
 
 

@@ -9,7 +9,7 @@ from prefect.runtime import deployment
 from features.settings import Settings, load_settings
 
 
-def flow_settings(data: Path | None, config: Path | None, **flags: Any) -> Settings:
+def flow_settings(data: Path | None = None, config: Path | None = None, **flags: Any) -> Settings:
     """The input that a run names beats its deployment's default input, whether that is `data` or `config`."""
     if data and config and deployment.id:
         with get_client(sync_client=True) as client:

@@ -1,0 +1,115 @@
+"""How every record is stored: as JSON with a format version. Models are data, never pickles."""
+
+import json
+import uuid
+from collections.abc import Callable
+from datetime import UTC, datetime
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import ClassVar, Self
+
+from pydantic import BaseModel, Field
+
+from features.engine.atomic import atomic_write
+from features.engine.cache import checksums, unchanged
+from features.errors import InputError
+
+FORMAT_VERSION = 1
+# Matches `new_id`, and not a copy that someone made beside it.
+ID_PATTERN = "[0-9]*Z-" + "[0-9a-f]" * 6
+LIBRARIES = {
+    "repeat-buyers",
+    "duckdb",
+    "polars",
+    "numpy",
+    "scikit-learn",
+    "imbalanced-learn",
+    "prefect",
+    "xgboost",
+    "xgboost-cpu",
+}
+
+
+class Record(BaseModel, frozen=True, extra="allow"):
+    """One JSON file, `FILE` in some folder. `REMEDY` is the command that writes a new one."""
+
+    FILE: ClassVar[str]
+    REMEDY: ClassVar[str]
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / cls.FILE
+        try:
+            content = json.loads(path.read_bytes())
+            if (found := content.pop("format_version", None)) != FORMAT_VERSION:
+                raise InputError(
+                    f"{path} has format version {found}, and this release reads version {FORMAT_VERSION}. "
+                    f"Upgrade repeat-buyers, or run `{cls.REMEDY}` again."
+                )
+            return cls.model_validate(content)
+        except FileNotFoundError:
+            raise InputError(f"{path} does not exist. Run `{cls.REMEDY}` first.") from None
+        except (ValueError, TypeError, AttributeError):
+            raise InputError(f"{path} is damaged. Restore it, or run `{cls.REMEDY}` again.") from None
+
+    @classmethod
+    def find(cls, folder: Path) -> Self | None:
+        """None if it is absent or damaged, so that one bad old record stops no later run."""
+        try:
+            return cls.read(folder)
+        except InputError:
+            return None
+
+    def write(self, folder: Path) -> None:
+        content = {"format_version": FORMAT_VERSION} | self.model_dump(mode="json")
+        with atomic_write(folder / self.FILE) as temporary:
+            temporary.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+
+
+class FolderRecord(Record, frozen=True):
+    """A finished folder under OUT/`PARENT`. It appears whole or not at all, and never changes."""
+
+    PARENT: ClassVar[str]
+
+    folder: Path = Field(Path(), exclude=True)
+    is_demo: bool
+    # What each step took.
+    seconds: dict[str, float] = {}
+    # The checksum of every other file that we wrote there.
+    files: dict[str, str] = {}
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        return super().read(folder).model_copy(update={"folder": folder})
+
+    @classmethod
+    def all_in(cls, out: Path) -> list[Self]:
+        """Oldest first."""
+        return list(filter(None, map(cls.find, sorted(out.glob(f"{cls.PARENT}/{ID_PATTERN}")))))
+
+    def save(self, out: Path, fill: Callable[[Path], None], seconds: dict[str, float]) -> Self:
+        """`fill` writes the other files into the folder that it is given."""
+        with atomic_write(folder := out / self.PARENT / new_id()) as temporary:
+            temporary.mkdir()
+            fill(temporary)
+            self.model_copy(update={"seconds": seconds, "files": checksums(temporary)}).write(temporary)
+        return self.read(folder)
+
+    def is_intact(self, *names: str) -> bool:
+        """Whether these files, or else all, are as they were written."""
+        files = {name: self.files.get(name, "") for name in names or self.files}
+        return len(unchanged(self.folder, files)) == len(files)
+
+
+def library_versions() -> dict[str, str]:
+    """Of those that shape a run's results. XGBoost goes by either name."""
+    return {found.name: found.version for name in sorted(LIBRARIES) for found in distributions(name=name)}
+
+
+def new_id() -> str:
+    """A name that sorts by time, such as 20140511T020000.123Z-9f3a1c."""
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"[:-3] + f"Z-{uuid.uuid4().hex[:6]}"
