@@ -17,6 +17,12 @@ ROOT = Path(__file__).parents[1]
 SLOW_FIXTURES = {"prefect_env", "browser", "c_compiler"}
 
 
+def pytest_configure(config):
+    # Each worker has one core. Threads that wait for another core make a fit several times slower.
+    if hasattr(config, "workerinput"):
+        os.environ.update(OMP_THREAD_LIMIT="1", OPENBLAS_NUM_THREADS="1")
+
+
 def pytest_collection_modifyitems(items):
     for item in items:
         if SLOW_FIXTURES & set(item.fixturenames):

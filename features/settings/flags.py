@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 from cyclopts import App, CycloptsError, Parameter
-from pydantic import ByteSize, Field
+from pydantic import ByteSize
 
 from features.errors import InputError, RunError
 from features.settings import Settings, load_settings
@@ -46,11 +46,14 @@ def takes(section: type[Section], *names: str) -> Callable[[Command], Command]:
 
 def _annotation(kind: Any, words: str | None) -> Any:
     """A size is given as text, and one name may stand for a list of them."""
-    flag = Parameter(help=words)
+    # Cyclopts would round 1.7 to an integer, so the settings convert numbers.
+    flag = Parameter(
+        help=words, converter=(lambda _, tokens: tokens[-1].value) if int in (kind, *get_args(kind)) else None
+    )
     if get_origin(kind) is tuple:
-        one = get_args(kind)[0]
-        kind, flag = list[one] | one, Parameter(help=words, metavar="NAME...", choices=get_args(one) or None)  # type: ignore[valid-type]
-    return Annotated[(str if ByteSize in get_args(kind) else kind) | None, Field(description=words), flag]
+        one: Any = get_args(kind)[0]
+        kind, flag = list[one] | one, Parameter(help=words, metavar="NAME...", choices=get_args(one) or None)
+    return Annotated[(str if ByteSize in get_args(kind) else kind) | None, flag]
 
 
 def command_line(name: str, summary: str | None, *commands: Callable[..., None] | App) -> App:
