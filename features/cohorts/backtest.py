@@ -1,5 +1,6 @@
 """Cohorts picked from a shop's own log: the backtest's cutoffs, and the day to score."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -10,6 +11,7 @@ from features.engine.workers import Workers
 from features.errors import InputError
 from features.schema import BUY
 from features.settings import Target
+from features.staging.gaps import Hole, find_holes
 from features.staging.log import Log
 
 CUTOFFS_PER_HORIZON = 3
@@ -17,11 +19,13 @@ MOST_TRAINING_CUTOFFS = 7
 # Once the training cutoffs hold this many pairs, an older one adds time and little else.
 ENOUGH_PAIRS = 200_000
 SHORTEST_HISTORY_DAYS = 7
+# Of a label window's days.
+MOST_IN_HOLES = 0.4
 
 
 def backtest_cohorts(target: Target, last_day: date, log: Log, workers: Workers) -> list[Cohort]:
     """The one to test on, then earlier ones."""
-    cutoffs = plan_cutoffs(log.first_day, last_day, target)
+    cutoffs = plan_cutoffs(log.first_day, last_day, target, find_holes(log.buyers, last_day))
     horizon = timedelta(target.horizon_days)
     tested, *earlier = _with_sizes([_cohort_at(day, target, log, day + horizon) for day in cutoffs], log, workers)
     between = [cohort for cohort in earlier if cohort.cutoff + horizon > tested.cutoff]
@@ -49,8 +53,9 @@ def current_cohort(target: Target, day: date, log: Log, workers: Workers) -> Coh
     return cohort
 
 
-def plan_cutoffs(first_day: date, last_day: date, target: Target) -> list[date]:
-    """The backtest's cutoff, then earlier ones. Every label window ends within the log.
+def plan_cutoffs(first_day: date, last_day: date, target: Target, holes: Sequence[Hole] = ()) -> list[date]:
+    """The backtest's cutoff, then earlier ones. Every label window ends within the log, and is mostly outside its
+    `holes`, where nobody can be seen to come back.
 
     With a 30-day horizon and a log that ends on 14 August, the backtest's features end on 15 July and its labels on
     14 August. Training cutoffs are those up to 15 June, whose labels end by 15 July.
@@ -71,9 +76,22 @@ def plan_cutoffs(first_day: date, last_day: date, target: Target) -> list[date]:
             f"{_days_needed(target) + 1}: some history, one horizon to train on and one to test on. "
             f"{remedy} older orders."
         )
-    steps = range(CUTOFFS_PER_HORIZON + MOST_TRAINING_CUTOFFS)
-    backs = sorted({horizon + step * horizon // CUTOFFS_PER_HORIZON for step in steps})
-    return [last_day - timedelta(back) for back in backs if days - back >= _days_needed(target) - 2 * horizon]
+    backs = sorted(
+        {horizon + step * horizon // CUTOFFS_PER_HORIZON for step in range(CUTOFFS_PER_HORIZON * days // horizon)}
+    )
+    cutoffs = [last_day - timedelta(back) for back in backs if days - back >= _days_needed(target) - 2 * horizon]
+    span = timedelta(horizon)
+    clear = [
+        day for day in cutoffs if sum(hole.days_within(day, day + span) for hole in holes) <= MOST_IN_HOLES * horizon
+    ]
+    training = [day for day in clear if day + span <= clear[0]][:MOST_TRAINING_CUTOFFS]
+    if not training:
+        hole = max(holes, key=lambda hole: hole.days)
+        raise InputError(
+            f"The log has a hole from {hole.first_day} to {hole.last_day}, and too few days beside it to train and "
+            "test on. Export those days again, add older orders, or lower horizon_days under [target]."
+        )
+    return [day for day in clear if day >= training[-1]]
 
 
 def _days_needed(target: Target) -> int:

@@ -22,3 +22,12 @@ def _of_bucket(job: tuple[tuple[Path, ...], date, date], budget: ResourceBudget)
     with connect(budget, cutoff=cutoff, label_until=label_until) as db:
         db.view("events", files)
         return db.frame(render("marts/repeat_purchases", BUY=BUY))
+
+
+def comparable(pairs: pl.DataFrame) -> pl.DataFrame:
+    """With ids that match those stored on another day: as text, and e-mail addresses in lower case."""
+    user = pl.col("user_id").cast(pl.String)
+    return pairs.with_columns(
+        pl.col("merchant_id").cast(pl.String),
+        pl.when(user.str.contains("@")).then(user.str.to_lowercase()).otherwise(user),
+    )

@@ -1,11 +1,10 @@
 """Writing so that a killed run or a full disk leaves each output whole or absent."""
 
-import json
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 UNFINISHED = ".unfinished-"
@@ -27,24 +26,30 @@ def remove_unfinished(folder: Path) -> None:
 
 @contextmanager
 def atomic_write(path: Path, *, durable: bool = True) -> Iterator[Path]:
-    """Yields a spare name to write a file or make a folder at. It becomes `path` only if the block succeeds."""
+    """Yields a place to write a file or make a folder at. It becomes `path` only if the block succeeds.
+
+    What we write holds customers, so it is closed to all but its owner and group, also while it is written.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = _unfinished(path)
+    (aside := _unfinished(path)).mkdir(0o770)
+    temporary = aside / path.name
     try:
         yield temporary
-        if durable and not temporary.is_symlink():
-            for written in (*temporary.rglob("*"), temporary):
+        for written in () if temporary.is_symlink() else (*temporary.rglob("*"), temporary):
+            close_to_others(written)
+            if durable:
                 _flush(written)
         temporary.replace(path)
         if durable:
             _flush(path.parent)
     finally:
-        remove(temporary)
+        shutil.rmtree(aside)
 
 
-def write_json(path: Path, content: object) -> None:
-    with atomic_write(path) as temporary:
-        temporary.write_text(json.dumps(content, indent=2, default=str) + "\n", encoding="utf-8")
+def close_to_others(path: Path) -> None:
+    # Only its owner may, and some file systems have no modes.
+    with suppress(OSError):
+        path.chmod(path.stat().st_mode & ~0o007)
 
 
 def swap_symlink(link: Path, target: Path) -> None:
@@ -54,7 +59,7 @@ def swap_symlink(link: Path, target: Path) -> None:
 
 
 def _unfinished(path: Path) -> Path:
-    return path.with_name(f"{UNFINISHED}{uuid.uuid4().hex[:8]}{path.suffix}")
+    return path.with_name(f"{UNFINISHED}{uuid.uuid4().hex[:8]}")
 
 
 def _flush(path: Path) -> None:

@@ -35,6 +35,8 @@ class Column:
     # A SQL condition on the row's typed columns, written by this package, and what a message says is expected.
     check: str = "true"
     expected: str = ""
+    # For text: which values are put in lower case.
+    lowercase: Literal["none", "addresses", "all"] = "none"
     # For a time: its strptime format or "unix", the year where the text has none, and the zone whose days count.
     time_format: str | None = None
     year: int | None = None
@@ -76,9 +78,12 @@ def locate(path: Path, header: Sequence[str], columns: Sequence[Column]) -> dict
         return found
     if not found:
         refuse_headerless(path, header, columns)
+    # What was taken for the header may be a customer's row.
+    names = f"Its header has: {', '.join(header[:100])[:1500]}."
     raise InputError(
-        f"{path} has no column {', and no column '.join(missing)}. Its header has: {', '.join(header[:100])[:1500]}. "
-        "Add or rename the column, or check that this is the right file."
+        f"{path} has no column {', and no column '.join(missing)}. {names} "
+        "Add or rename the column, or check that this is the right file.",
+        private=names,
     )
 
 

@@ -1,5 +1,6 @@
 """Reading a table's rows: in place while all is well, and line by line when something is not."""
 
+import re
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -98,7 +99,11 @@ def refuse(path: Path, rejects: pl.DataFrame, max_bad_rows: int) -> None:
         line, column, problem, _ = rejects.row(max_bad_rows)
         where = f"{path}, line {line}" + (f", column {column!r}" if column else "")
         allowed = f" That is more than the {max_bad_rows} bad rows allowed." if max_bad_rows else ""
-        raise InputError(f"{where}: {problem}.{allowed} Correct it, or set bad rows aside with --max-bad-rows.")
+        cell = re.match(r"found (['\"].*['\"]), expected", problem)
+        raise InputError(
+            f"{where}: {problem}.{allowed} Correct it, or set bad rows aside with --max-bad-rows.",
+            private=cell[1] if cell else "",
+        )
 
 
 def _split_off_rejects(database: Database, select: TypedSelect, folder: Path, max_bad_rows: int) -> pl.DataFrame:
@@ -124,7 +129,7 @@ def _explain(table: Table, row: dict[str, Any]) -> tuple[int, str | None, str, s
     column = table.columns[row["bad"]]
     at = table.positions[column.name]
     cell = cells[at].strip()
-    # Messages end up in logs, which must not carry a customer's address.
+    # Cron mails what a terminal would show.
     found = "an e-mail address" if "@" in cell else repr(cell[:60]) if cell else "an empty cell"
     return row["line"], table.cells.header[at], f"found {found}, expected {column.expectation}", text
 

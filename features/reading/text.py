@@ -56,6 +56,12 @@ class TextFile:
     def batches(self) -> Iterator[pl.DataFrame]:
         yield from self._batches(self.stated_encoding or self._find_encoding(blocks=None), BLOCK)
 
+    def all_rows(self) -> list[list[str]]:
+        """Every line, the header and what is above it included. Each is split alone, so no quote hides another."""
+        with self._text(self.stated_encoding or self._find_encoding(blocks=None), "strict") as text:
+            lines = self._lines(text.read(), 1)
+        return [next(csv.reader([line], delimiter=str(self.delimiter), skipinitialspace=True)) for line in lines]
+
     def direct(self, types: Sequence[str]) -> tuple[str, dict[str, Any]] | None:
         if self.encoding != "utf_8" or self.skip != 1:
             return None

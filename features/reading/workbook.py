@@ -21,7 +21,7 @@ class Workbook:
     delimiter: str | None = None
 
     def __init__(self, path: Path, columns: Sequence[Column]) -> None:
-        sheets = _load(path, path.stat().st_ctime_ns)
+        sheets = load_sheets(path, path.stat().st_ctime_ns)
         if not sheets:
             raise InputError(f"{path} is empty. Export it again, or remove it.")
         scores = {
@@ -51,7 +51,7 @@ class Workbook:
 
 
 @lru_cache(maxsize=1)
-def _load(path: Path, changed: int) -> dict[str, pl.DataFrame]:
+def load_sheets(path: Path, changed: int) -> dict[str, pl.DataFrame]:
     """The sheets that hold anything. Remembered, because a header cannot be checked without reading them whole."""
     try:
         _check_size(path)

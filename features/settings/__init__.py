@@ -4,7 +4,7 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, ByteSize, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import BeforeValidator, ByteSize, Field, PositiveInt, model_validator
 
 from features.errors import InputError
 from features.settings.loading import Location, Section, load
@@ -15,23 +15,29 @@ Sampler = Literal["none", "over", "under", "both", "smote", "rose"]
 RECIPES: tuple[Recipe, ...] = get_args(Recipe)
 SAMPLERS: tuple[Sampler, ...] = get_args(Sampler)
 
+# The bounds keep dates and counts within what their types can hold.
+Days = Annotated[int, Field(ge=0, le=100_000)]
+Count = Annotated[int, Field(gt=0, lt=2**30)]
+Limit = Annotated[int, Field(ge=0, lt=2**62)]
+Weight = Annotated[float, Field(ge=-1e9, le=1e9)]
+Seconds = Annotated[float, Field(ge=0, le=1e9)]
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
 class Target(Section):
-    horizon_days: PositiveInt = 90
+    horizon_days: Days = Field(90, gt=0)
     cohort: Literal["all", "new"] = "all"
-    window_days: PositiveInt = 365
-    burn_in_days: NonNegativeInt | None = None
+    window_days: Count = 365
+    burn_in_days: Days | None = None
 
 
 class Limits(Section):
     """Totals above which a user or merchant counts as click farming. None is no limit."""
 
-    clicks: NonNegativeInt | None = None
-    carts: NonNegativeInt | None = None
-    buys: NonNegativeInt | None = None
-    favorites: NonNegativeInt | None = None
+    clicks: Limit | None = None
+    carts: Limit | None = None
+    buys: Limit | None = None
+    favorites: Limit | None = None
 
 
 class Outliers(Section):
@@ -47,20 +53,20 @@ TMALL_LIMITS = {
 
 
 class Weights(Section):
-    clicks: float = 0.1
-    carts: float = 0.2
-    buys: float = 0.3
-    favorites: float = 0.4
+    clicks: Weight = 0.1
+    carts: Weight = 0.2
+    buys: Weight = 0.3
+    favorites: Weight = 0.4
 
 
 class Campaign(Section):
     audience: Literal["likely", "at_risk"] = "likely"
     share: float = Field(0.1, gt=0, le=1)
-    top: PositiveInt | None = None
+    top: Count | None = None
     per_merchant: bool = False
     control_share: float = Field(0.1, ge=0, lt=1)
-    skip_bought_days: NonNegativeInt = 0
-    skip_listed_days: NonNegativeInt = 0
+    skip_bought_days: Days = 0
+    skip_listed_days: Days = 0
     do_not_contact: Location | None = None
     columns: tuple[str, ...] = ()
 
@@ -68,11 +74,11 @@ class Campaign(Section):
 class Nightly(Section):
     cron: str = Field("0 2 * * *", description='when nightly runs (default: "0 2 * * *")')
     timezone: Zone = Field("UTC", description="of the schedule, such as Europe/London (default: UTC)")
-    settle_seconds: float = Field(5, ge=0)
-    wait_seconds: float = Field(600, ge=0)
-    stale_nights: PositiveInt = 14
+    settle_seconds: Seconds = 5
+    wait_seconds: Seconds = 600
+    stale_nights: Count = 14
     retrain_days: PositiveInt = 30
-    cooldown_days: NonNegativeInt = 14
+    cooldown_days: Limit = 14
     drift_limit: float = Field(0.25, gt=0)
     keep_runs: PositiveInt = 10
     keep_scorings: PositiveInt = 14
@@ -85,8 +91,10 @@ class JobSettings(Section):
         default_factory=lambda: Path("data/processed").absolute(),
         description="where everything is written (default: data/processed)",
     )
-    max_bad_rows: NonNegativeInt = Field(0, description="set aside up to so many malformed rows instead of stopping")
-    threads: PositiveInt | None = Field(None, description="threads to use (default: all that the machine allows)")
+    max_bad_rows: Limit = Field(0, description="set aside up to so many malformed rows instead of stopping")
+    threads: PositiveInt | None = Field(
+        None, le=4096, description="threads to use (default: all that the machine allows)"
+    )
     folds: int | None = Field(None, ge=2, le=100, description="cross-validate instead of holding one part out")
     seed: int = Field(0, ge=0, lt=2**31, description="of the split and the models (default: 0)")
     promote: bool = Field(False, description="let a narrowed run replace the model that scores")
@@ -100,13 +108,23 @@ class JobSettings(Section):
 
 class Settings(JobSettings):
     data: Location | None = Field(None, description="folder of T-mall files (default: data/raw)")
-    as_of: date | None = Field(None, description="replay an earlier day, such as 2011-12-08: later events are not seen")
-    memory: Annotated[ByteSize, Field(ge=250_000_000)] | None = Field(None, description="for features, such as 4GB")
+    as_of: date | None = Field(
+        None,
+        gt=date(1900, 1, 1),
+        lt=date(2200, 1, 1),
+        description="replay an earlier day, such as 2011-12-08: later events are not seen",
+    )
+    memory: Annotated[ByteSize, Field(ge=250_000_000, le=10**15)] | None = Field(
+        None, description="for features, such as 4GB"
+    )
     scheduler: str | None = Field(None, description="run on a Dask cluster, such as tcp://127.0.0.1:8786")
     recipe: Annotated[tuple[Recipe, ...], OneOrMore] = Field((), description="default: both to train, full to build")
     sampler: Annotated[tuple[Sampler, ...], OneOrMore] = Field((), description="alone, it means the classic recipe")
-    limit: PositiveInt | None = Field(None, description="use only the first so many labelled pairs")
-    pairs: Location | None = Field(None, description="pairs to score (default: T-mall's test file, or a shop's cohort)")
+    limit: Count | None = Field(None, description="use only the first so many labelled pairs")
+    accept_log: bool = Field(False, description="the log has lost days, or has a hole, on purpose: go on with it")
+    pairs: Location | None = Field(
+        None, description="pairs to score in place of T-mall's test file; for a shop, a look-up"
+    )
 
     events: Events | None = None
     users: Users | None = None

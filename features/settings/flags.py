@@ -46,9 +46,9 @@ def takes(section: type[Section], *names: str) -> Callable[[Command], Command]:
 
 def _annotation(kind: Any, words: str | None) -> Any:
     """A size is given as text, and one name may stand for a list of them."""
-    # Cyclopts would round 1.7 to an integer, so the settings convert numbers.
+    # Cyclopts would round 1.7 to an integer, where `int` refuses it.
     flag = Parameter(
-        help=words, converter=(lambda _, tokens: tokens[-1].value) if int in (kind, *get_args(kind)) else None
+        help=words, converter=(lambda _, tokens: int(tokens[-1].value)) if int in (kind, *get_args(kind)) else None
     )
     if get_origin(kind) is tuple:
         one: Any = get_args(kind)[0]
@@ -76,7 +76,7 @@ def run(app: App, argv: list[str] | None = None) -> None:
         app(argv, print_error=False, exit_on_error=False, result_action="return_none")
     except (CycloptsError, InputError, RunError, OSError) as error:
         remedy = ". Free some, or move --out." if "No space left" in str(error) else ""
-        print(f"Error: {error}{remedy}", file=sys.stderr)
+        print(f"Error: {getattr(error, 'in_full', error)}{remedy}", file=sys.stderr)
         sys.exit(2 if isinstance(error, CycloptsError | InputError) else 1)
 
 

@@ -78,9 +78,11 @@ class Events(File):
     amount: str | None = None
     unit_price: str | None = None
     order_total: str | None = None
+    consent: str | None = None
 
     id_type: Literal["text", "integer"] = "text"
-    lowercase_users: bool = False
+    # None: only e-mail addresses.
+    lowercase_users: bool | None = None
     anonymous_users: Words = ()
     time_format: Annotated[str, AfterValidator(_usable_format)] | None = None
     year: int | None = Field(None, gt=1900, lt=2200)
@@ -113,6 +115,7 @@ class Users(File):
     gender: str | None = None
     age: str | None = None
     age_range: str | None = None
+    consent: str | None = None
 
     @model_validator(mode="after")
     def _one_age(self) -> Self:

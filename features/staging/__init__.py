@@ -1,17 +1,18 @@
 """From typed rows to events in user buckets, and describing and checking them. Only this knows a raw column name."""
 
-from features.staging.contacts import read_contacts, read_user_list
+from features.staging.contacts import read_contacts, read_refusals
 from features.staging.file_cache import FileChanged
-from features.staging.inputs import dataset_of, has_input, input_files
+from features.staging.inputs import all_inputs, dataset_of, has_input, input_files
 from features.staging.pipeline import inspect, stage
 
 __all__ = [
     "FileChanged",
+    "all_inputs",
     "dataset_of",
     "has_input",
     "input_files",
     "inspect",
     "read_contacts",
-    "read_user_list",
+    "read_refusals",
     "stage",
 ]

@@ -1,4 +1,4 @@
-"""The checks in sql/checks/. Each selects what is wrong, so no rows means that it passed."""
+"""What is checked before a log is used. Each query in sql/checks/ selects what is wrong, so no rows is a pass."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
@@ -12,11 +12,16 @@ from features.engine.workers import Workers
 from features.errors import InputError
 from features.schema import KEYS
 from features.settings import Settings
+from features.staging.gaps import KEPT_SHARES, find_holes, find_loss
 from features.staging.log import Log
+from features.staging.outline import daily_counts
 
 # The furthest that any shop's clock is ahead of UTC.
 EARLIEST_ZONE = timedelta(hours=14)
 LIMITS = {"longest_leap_days": 90, "longest_pause_days": 30, "low_share": 0.2, "fewest_usual_events": 20}
+# A shorter hole is a holiday, unless the log ends in it.
+LONG_HOLE_DAYS, LONG_LAST_HOLE_DAYS = 27, 14
+ACCEPT = "run once with --accept-log"
 # What to say of a check's first row.
 MESSAGES = {
     "unique_keys": "{keys:,} pairs have more than one row of features. Delete the output's cache/, and run again.",
@@ -30,11 +35,19 @@ MESSAGES = {
     ),
     "date_leaps": (
         "The log leaps from {day_before} to {day}, far into its future. "
-        "Correct or remove those rows or, if they are real, run once with --as-of set to the log's last day."
+        f"Correct or remove those rows or, if they are real, {ACCEPT}."
     ),
     "stray_days": (
         "The log has nothing between {day_before} and its last rows, of {day}, and every window would count from "
         "those. Correct their dates, or say which day is today with --as-of."
+    ),
+    "lost_history": (
+        "The log has lost history: from {first_day} to {last_day} it had {before:,} {unit}, and now has {now:,}. "
+        f"Export it again in full or, if that is meant, {ACCEPT}."
+    ),
+    "holes": (
+        "The log has a hole: next to nobody bought in the {days} days from {first_day} to {last_day}. "
+        f"Export those days again, correct the dates of any stray rows after them or, if the shop was closed, {ACCEPT}."
     ),
     "stale_log": (
         "The log is stale: it has had no new day for {nights} nights, and ends on {last_day}. "
@@ -54,9 +67,8 @@ class Check:
 
 @dataclass(frozen=True)
 class Clock:
-    """Where the log stands in time."""
+    """What only a nightly job knows, from the nights before."""
 
-    today: date
     # The log's last day when it last passed, and the nights since that day first came.
     known_day: date | None
     waited_nights: int
@@ -64,27 +76,58 @@ class Clock:
     idle_nights: int
 
 
-def check_log(settings: Settings, log: Log, clock: Clock, budget: ResourceBudget) -> list[Check]:
+@dataclass(frozen=True)
+class AcceptedLog:
+    """This shop's log when it was last used. A record without `daily` knows only its totals."""
+
+    last_day: date
+    events: int
+    daily: pl.DataFrame | None
+
+
+def check_log(
+    settings: Settings,
+    log: Log,
+    budget: ResourceBudget,
+    accepted: AcceptedLog | None = None,
+    clock: Clock | None = None,
+) -> list[Check]:
     """Reads only the daily totals and the rejects, so that its cost does not grow with the events."""
-    names = ["unknown_actions", "low_volume"]
     # A run with --as-of sees no later event, and its user vouches for the day.
-    names += [] if settings.as_of else ["future_dates", "date_leaps"]
-    # A data set that comes with its labels is finished.
-    names += [] if log.labelled else ["stale_log"]
-    with connect(budget, **vars(clock), **LIMITS, stale_nights=settings.nightly.stale_nights) as db:
-        db.connection.register("daily", _daily(log).filter(pl.col("day") <= (settings.as_of or date.max)).to_arrow())
+    is_vouched = settings.as_of or settings.accept_log
+    applies = {
+        "unknown_actions": clock,
+        "low_volume": clock,
+        "future_dates": not settings.as_of,
+        # Labels from a file bring their own cutoff, and such a data set is finished.
+        "stray_days": log.labels_from_log and not is_vouched,
+        "date_leaps": clock and not is_vouched,
+        "stale_log": clock and not log.labelled,
+    }
+    values = {"today": (datetime.now(UTC) + EARLIEST_ZONE).date(), "accepted_day": accepted and accepted.last_day}
+    with connect(
+        budget, **LIMITS, **values, **vars(clock) if clock else {}, stale_nights=settings.nightly.stale_nights
+    ) as db:
+        daily = pl.DataFrame(log.daily, ["day", "action", "events"], orient="row")
+        db.connection.register("daily", daily.filter(pl.col("day") <= (settings.as_of or date.max)).to_arrow())
         db.connection.register("rejects", _rejects(log).to_arrow())
-        return [_check(db, name) for name in names]
+        return [_check(db, name) for name, does in applies.items() if does]
 
 
-def require_sound_end(settings: Settings, log: Log, budget: ResourceBudget) -> None:
-    """For a single run, which has no earlier nights to compare with. Labels from a file bring their own cutoff."""
-    if log.labels_from_log and not settings.as_of:
-        with connect(budget, today=(datetime.now(UTC) + EARLIEST_ZONE).date(), **LIMITS) as db:
-            db.connection.register("daily", _daily(log).to_arrow())
-            for check in (_check(db, name) for name in ("future_dates", "stray_days")):
-                if check.result == "failed":
-                    raise InputError(check.message)
+def check_history(settings: Settings, log: Log, accepted: AcceptedLog | None) -> list[Check]:
+    """For a run that replaces a champion or a list."""
+    if settings.accept_log:
+        return []
+    faults = {
+        "lost_history": accepted and _loss(log, accepted, settings.as_of),
+        "holes": _hole(settings, log, accepted),
+    }
+    return [_verdict(name, fault or None) for name, fault in faults.items()]
+
+
+def require_passed(checks: list[Check]) -> None:
+    if failed := [f"The check {check.name} failed. {check.message}" for check in checks if check.result == "failed"]:
+        raise InputError("\n".join([*failed, "Nothing was published."]))
 
 
 def check_keys(parts: list[Path], workers: Workers) -> Check:
@@ -101,13 +144,44 @@ def _check_part(part: Path, budget: ResourceBudget) -> Check:
 
 def _check(db: Database, name: str, **shape: Any) -> Check:
     faults = db.frame(render(f"checks/{name}", **shape))
-    if faults.is_empty():
+    return _verdict(name, faults.row(0, named=True) if len(faults) else None)
+
+
+def _verdict(name: str, fault: dict[str, Any] | None) -> Check:
+    if not fault:
         return Check(name, "passed")
-    return Check(name, "warning" if name in WARNINGS else "failed", MESSAGES[name].format(**faults.row(0, named=True)))
+    return Check(name, "warning" if name in WARNINGS else "failed", MESSAGES[name].format(**fault))
 
 
-def _daily(log: Log) -> pl.DataFrame:
-    return pl.DataFrame(log.daily, ["day", "action", "events"], orient="row")
+def _loss(log: Log, accepted: AcceptedLog, as_of: date | None) -> dict[str, Any] | None:
+    if accepted.daily is not None:
+        before = accepted.daily.filter(pl.col("day") <= (as_of or date.max))
+        loss = find_loss(before, daily_counts(log, None)) if len(before) else None
+        return vars(loss) | {"unit": "purchases" if loss.what == "buyers" else "other events"} if loss else None
+    events = sum(row.events for row in log.daily)
+    if events >= KEPT_SHARES["buyers"][1] * accepted.events or (as_of or date.max) < accepted.last_day:
+        return None
+    return {
+        "first_day": "its start",
+        "last_day": accepted.last_day,
+        "before": accepted.events,
+        "now": events,
+        "unit": "events",
+    }
+
+
+def _hole(settings: Settings, log: Log, accepted: AcceptedLog | None) -> dict[str, Any] | None:
+    """The latest that is long, within the cohort's window, and neither accepted before nor a yearly closure."""
+    last_day = log.last_day_until(settings.as_of)
+    holes = find_holes(log.buyers, last_day) if log.labels_from_log else []
+    for hole in reversed(holes):
+        is_last = hole.last_day == last_day and not settings.as_of
+        is_long = hole.days >= (LONG_LAST_HOLE_DAYS if is_last else LONG_HOLE_DAYS)
+        is_known = accepted and hole.days_within(accepted.last_day, date.max) < LONG_LAST_HOLE_DAYS
+        is_recent = (last_day - hole.last_day).days < settings.target.window_days
+        if is_long and is_recent and not is_known and not hole.recurs_yearly(holes):
+            return vars(hole) | {"days": hole.days}
+    return None
 
 
 def _rejects(log: Log) -> pl.DataFrame:

@@ -61,6 +61,11 @@ class Dataset(ABC):
     def user_column(self) -> Column:
         """The user in a file that the settings do not map, such as a list of pairs."""
 
+    @property
+    @abstractmethod
+    def meaning(self) -> dict[str, object]:
+        """The settings that decide what an event is, whatever the files and their columns are called."""
+
     @abstractmethod
     def find_files(self) -> list[InputFile]: ...
 
@@ -83,8 +88,9 @@ class Dataset(ABC):
         return False
 
     @property
-    def lowercases(self) -> bool:
-        return False
+    def headers(self) -> dict[str, object]:
+        """Where each column of an event is read from, if the settings say."""
+        return {}
 
     def normalise(self, role: Role, rows: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
         """A table beside the log with our ids and codes, and counts of what that changed."""

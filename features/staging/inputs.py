@@ -25,6 +25,11 @@ def input_files(settings: Settings) -> list[Path]:
     return [file.path for file in find_inputs(dataset_of(settings))]
 
 
+def all_inputs(settings: Settings) -> list[Path]:
+    """The input files, and the do-not-contact file."""
+    return input_files(settings) + list(filter(None, [settings.campaign.do_not_contact]))
+
+
 def find_inputs(dataset: Dataset) -> list[InputFile]:
     files = dataset.find_files()
     if pairs := dataset.settings.pairs:

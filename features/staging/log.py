@@ -34,8 +34,8 @@ class Log:
     """Staged Parquet files, and what they hold.
 
     An event is `user_id, merchant_id, item_id, category_id, brand_id, day, action`, and in a shop's own log
-    `quantity, amount`. Ids are all BIGINT or all VARCHAR, except that a single shop's merchant is always the text
-    "shop". A return has a positive quantity and amount. Columns that the input lacks are NULL.
+    `quantity, amount, lowercased`. Ids are all BIGINT or all VARCHAR, except that a single shop's merchant is always
+    the text "shop". A return has a positive quantity and amount. Columns that the input lacks are NULL.
     """
 
     # The cache key of each staged part, with the first day that it can affect.
@@ -48,6 +48,8 @@ class Log:
     labels_from_log: bool
     # In day order.
     daily: tuple[DayCount, ...]
+    # The customers who bought on each day, in day order.
+    buyers: dict[date, int]
     # One row a user: `user_id, age_range, gender` in T-mall's codes, NULL where blank.
     users: Path | None
     # `user_id, merchant_id, label, position`, in the file's order. None where labels come from the log.

@@ -8,12 +8,16 @@ from pathlib import Path
 
 from features.demo import DEMO_MARKER
 from features.engine.atomic import remove_unfinished
+from features.engine.cache import cached, digest
+from features.engine.database import ResourceBudget, connect, render
 from features.engine.workers import Workers
 from features.errors import InputError
+from features.schema import BUY
 from features.settings import Settings
 from features.staging.buckets import part_files
-from features.staging.contacts import contact_files, contact_folders, read_user_list
+from features.staging.contacts import contact_files, contact_folders
 from features.staging.dataset import Dataset
+from features.staging.do_not_contact import DoNotContact
 from features.staging.file_cache import FileVersion, StagedFile, fingerprint_all, stage_files
 from features.staging.inputs import dataset_of, find_inputs
 from features.staging.log import DayCount, FileReport, Log
@@ -29,7 +33,7 @@ def inspect(settings: Settings) -> None:
         dataset.open(file)
     contact_files(dataset, files)
     if settings.campaign.do_not_contact:
-        read_user_list(settings, settings.campaign.do_not_contact)
+        DoNotContact.read(settings.campaign.do_not_contact, dataset.user_column)
 
 
 def stage(settings: Settings, workers: Workers) -> Log:
@@ -55,12 +59,15 @@ def stage(settings: Settings, workers: Workers) -> Log:
     folders += {table.parent for table in embedded.values()}
 
     sources = {staged.version: _source(staged, arrangement) for staged in (*logs, *beside)}
+    buckets = tuple(
+        tuple(path for folder in arrangement.folders for path in part_files(folder, bucket))
+        for bucket in range(arrangement.buckets)
+    )
+    counted = settings.cache / "staged" / digest("buyers", [folder.name for folder in arrangement.folders])
     return Log(
         parts=_parts(dataset, logs, folders, arrangement),
-        buckets=tuple(
-            tuple(path for folder in arrangement.folders for path in part_files(folder, bucket))
-            for bucket in range(arrangement.buckets)
-        ),
+        buckets=buckets,
+        buyers=cached(counted, lambda _: _daily_buyers(buckets, workers), dict[date, int]),
         has=dataset.has,
         labels_from_log=dataset.labels_from_log,
         daily=_daily(arrangement),
@@ -69,7 +76,7 @@ def stage(settings: Settings, workers: Workers) -> Log:
         to_score=tables.get("pairs"),
         sources=tuple(sources.get(v) or _duplicate(v, originals[v.file.role, v.fingerprint]) for v in versions),
         is_demo=any((staged.version.file.path.parent / DEMO_MARKER).exists() for staged in logs),
-        folders=tuple(dict.fromkeys([*folders, *contact_folders(settings, versions)])),
+        folders=tuple(dict.fromkeys([*folders, counted, *contact_folders(settings, versions)])),
     )
 
 
@@ -122,3 +129,13 @@ def _daily(arrangement: Arrangement) -> tuple[DayCount, ...]:
     if not totals:
         raise InputError("The log is empty: newer files cancel every order. Check the exports.")
     return tuple(DayCount(day, action, events) for (day, action), events in sorted(totals.items()))
+
+
+def _daily_buyers(buckets: Sequence[tuple[Path, ...]], workers: Workers) -> dict[date, int]:
+    return dict(sorted(sum(workers.map("Counting buyers", _buyers_in, buckets), Counter[date]()).items()))
+
+
+def _buyers_in(bucket: tuple[Path, ...], budget: ResourceBudget) -> Counter[date]:
+    with connect(budget) as database:
+        database.view("events", bucket)
+        return Counter(dict(database.execute(render("staging/daily_buyers", BUY=BUY)).fetchall()))

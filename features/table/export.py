@@ -9,12 +9,15 @@ import polars as pl
 from features.cohorts import scoring_cohort, training_cohorts
 from features.engine.atomic import atomic_write
 from features.engine.lock import locked
+from features.engine.overwriting import require_replaceable
 from features.engine.spreadsheet import write_csv
 from features.engine.workers import Workers
 from features.errors import InputError
+from features.reading.opening import open_cells
+from features.schema import PAIR
 from features.settings import Settings
-from features.staging import dataset_of, input_files, inspect, stage
-from features.staging.checks import require_sound_end
+from features.staging import all_inputs, dataset_of, inspect, stage
+from features.staging.checks import check_log, require_passed
 from features.table.build import build_table
 from features.table.selection import within_limit
 
@@ -26,7 +29,7 @@ def feature_rows(settings: Settings) -> Iterator[tuple[pl.LazyFrame, tuple[str, 
     with locked(settings.out):
         workers = Workers(settings.cache, settings.threads, settings.memory)
         log = stage(settings, workers)
-        require_sound_end(settings, log, workers.budget())
+        require_passed(check_log(settings, log, workers.budget()))
         cohorts = training_cohorts(settings, log, workers) if log.labels_from_log or log.labelled else []
         if log.labels_from_log or not cohorts:
             cohorts.append(scoring_cohort(settings, log, workers))
@@ -38,10 +41,7 @@ def export(settings: Settings, path: Path) -> tuple[int, int]:
     """Writes Parquet or CSV, by the name's ending. Returns the numbers of rows and features."""
     if path.suffix not in (".parquet", ".csv") or path.is_dir():
         raise InputError(f"--to {path} must name a file that ends in .parquet or .csv.")
-    if path.resolve().is_relative_to(Path("data/raw").resolve()) or path.resolve() in map(
-        Path.resolve, input_files(settings)
-    ):
-        raise InputError(f"--to {path} is among the input, which is only ever read. Choose another place.")
+    require_replaceable(path, all_inputs(settings), _is_feature_table)
     with feature_rows(settings) as (rows, features), atomic_write(path, durable=False) as temporary:
         # Labels from a file have one cutoff, and the classic table then keeps to the study's columns.
         cutoff = [] if settings.recipe == ("classic",) and not dataset_of(settings).labels_from_log else ["cutoff"]
@@ -51,3 +51,8 @@ def export(settings: Settings, path: Path) -> tuple[int, int]:
         else:
             rows.sink_parquet(temporary, compression="lz4", statistics=False)
         return rows.select(pl.len()).collect().item(), len(features)
+
+
+def _is_feature_table(path: Path) -> bool:
+    header = open_cells(path, []).header
+    return list(header[:2]) == list(PAIR) and "is_outlier" in header

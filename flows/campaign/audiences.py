@@ -1,6 +1,5 @@
-"""Whom to contact: the top of the scored list, and its control group."""
+"""Whom to contact: the top of the scored list."""
 
-import hashlib
 from datetime import date, timedelta
 
 import polars as pl
@@ -9,7 +8,7 @@ from features.settings import Campaign
 
 
 def choose(scored: pl.DataFrame, campaign: Campaign, as_of: date, excluded: pl.Series) -> pl.DataFrame:
-    """The rows to list, best first, with their `rank` and `group`. `excluded` holds the users to leave out."""
+    """The rows to list, best first, with their `rank`. `excluded` holds the users to leave out."""
     bought_lately = (pl.col("last_purchase") > as_of - timedelta(campaign.skip_bought_days)).fill_null(False)
     eligible = scored.filter(~bought_lately, ~pl.col("user_id").is_in(excluded.implode()))
     past_value = pl.coalesce("spend", "purchases")
@@ -20,11 +19,4 @@ def choose(scored: pl.DataFrame, campaign: Campaign, as_of: date, excluded: pl.S
     if campaign.per_merchant:
         rank, size = rank.over("merchant_id"), size if campaign.top else size.over("merchant_id")
     ordered = eligible.sort(-priority, "user_id", "merchant_id")
-    listed = ordered.with_columns(rank=rank).filter(pl.col("rank") <= size)
-    groups = ["control" if is_control(user, campaign.control_share) else "target" for user in listed["user_id"]]
-    return listed.with_columns(group=pl.Series(groups, dtype=pl.String))
-
-
-def is_control(user: object, share: float) -> bool:
-    """SHA-256 of the id's text: the same at every merchant, on every night and with every library version."""
-    return int.from_bytes(hashlib.sha256(str(user).encode()).digest()[:8], "big") < share * 2**64
+    return ordered.with_columns(rank=rank).filter(pl.col("rank") <= size)

@@ -5,6 +5,7 @@ from math import hypot, sqrt
 import polars as pl
 from scipy.stats import binomtest, norm
 
+from features.cohorts.labels import comparable
 from features.schema import PAIR
 from flows.modeling.evaluation.metrics import Z_95, auc_interval, recall_at
 
@@ -13,15 +14,15 @@ POWER = 0.8
 
 def realised(scores: pl.DataFrame, campaign: pl.DataFrame, bought: pl.DataFrame) -> dict[str, float]:
     """`bought` holds the pairs that bought within the horizon. A figure that the rows cannot give is left out."""
-    # As text, since `id_type` may have changed since that night.
-    ids = pl.col(PAIR).cast(pl.String)
-    labels = bought.select(ids, label=1)
+    labels = comparable(bought).unique().with_columns(label=1)
 
     def labelled(rows: pl.DataFrame) -> pl.DataFrame:
-        rows = rows.with_columns(ids).unique(PAIR).join(labels, on=PAIR, how="left")
+        rows = rows.unique(PAIR, keep="first").join(labels, on=PAIR, how="left")
         return rows.with_columns(pl.col("label").fill_null(0))
 
-    return _ranking(labelled(scores)) | _effect(labelled(campaign.select(*PAIR, "group")))
+    # Someone who was in both groups, under two spellings, tells nothing of either.
+    listed = comparable(campaign.select(*PAIR, "group")).filter(pl.col("group").n_unique().over("user_id") == 1)
+    return _ranking(labelled(comparable(scores).sort("prob", descending=True))) | _effect(labelled(listed))
 
 
 def _ranking(pairs: pl.DataFrame) -> dict[str, float]:

@@ -45,6 +45,11 @@ def c_source(model: VisitModel, is_demo: bool) -> str:
     )
 
 
+def is_exported(path: Path) -> bool:
+    """Both the source and the program hold this message of the CSV reader."""
+    return path.stat().st_size < 50_000_000 and b"a quote opens and is never closed" in path.read_bytes()
+
+
 def compiler() -> list[str] | None:
     """The command in $CC, or else the system's."""
     commands = [shlex.split(os.environ.get("CC", "")), ["cc"], ["gcc"], ["clang"]]

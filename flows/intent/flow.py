@@ -14,7 +14,7 @@ from flows.intent.models.comparison import Comparison, ComparisonResult
 from flows.intent.pages.intent_page import write_intent_page
 from flows.intent.pages.intent_tables import describe
 from flows.intent.settings import IntentSettings
-from flows.intent.store import CURRENT, DEMO, IntentRun, current_run, publish
+from flows.intent.store import CURRENT, DEMO, IntentRun, current_run, publish, require_publishable
 from flows.intent.visits import Visits
 from flows.runtime.steps import Steps, attach, say
 from flows.store.records import library_versions
@@ -49,6 +49,7 @@ def train(comparison: Comparison, visits: Visits, settings: IntentSettings) -> P
         return run.folder
 
     with locked(out):
+        require_publishable(out)
         remove_unfinished(out / IntentRun.PARENT)
         return compare(settings)
 

@@ -1,10 +1,11 @@
 """The finished runs of visit intent. `OUT/intent` is a link to the one that predicts."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
-from features.engine.atomic import remove, swap_symlink
+from features.engine.cache import checksums
 from features.errors import InputError
 from flows.intent.models.scorers import RETRAIN
 from flows.intent.models.visit_model import VisitModel
@@ -12,6 +13,10 @@ from flows.store.records import FolderRecord
 
 CURRENT, DEMO = "intent", "demo"
 KEEP_RUNS = 10
+USUAL_FILE = re.compile(
+    r"metrics\.(csv|md)|predictions\.parquet|rejects\.csv|report\.html"
+    r"|models/\w+/(model\.json|weights\.json|trees\.ubj|neighbours\.parquet)"
+)
 
 
 class IntentRun(FolderRecord, frozen=True):
@@ -29,21 +34,40 @@ class IntentRun(FolderRecord, frozen=True):
     epochs: list[dict[str, int | float]]
     versions: dict[str, str]
 
+    def discard(self) -> None:
+        """A run that recorded no checksums wrote its usual files, and all of them before its record."""
+        written = (self.folder / self.FILE).stat().st_mtime
+        usual = {
+            name: checksum
+            for name, checksum in ({} if self.files else checksums(self.folder)).items()
+            if USUAL_FILE.fullmatch(name) and (self.folder / name).stat().st_mtime <= written
+        }
+        FolderRecord.discard(self.model_copy(update={"files": self.files or usual}))
+
 
 def current_run(out: Path) -> IntentRun:
     # Resolved once, so that a run published meanwhile cannot mix its files with these.
-    return IntentRun.read((out / CURRENT).resolve())
+    return IntentRun.behind(out / CURRENT) or IntentRun.read(out / CURRENT)
+
+
+def require_publishable(out: Path) -> None:
+    link = out / CURRENT
+    is_ours = link.readlink().parent.name == IntentRun.PARENT if link.is_symlink() else IntentRun.find(link)
+    if os.path.lexists(link) and not is_ours:
+        raise InputError(
+            f"{link} is not one of our outputs, and would be replaced. Move it away, or choose another --out."
+        )
 
 
 def publish(out: Path, run: IntentRun) -> bool:
     """Makes `run` the one that predicts, unless an experiment would displace production. The caller holds the lock."""
-    current = IntentRun.find(out / CURRENT)
+    current = IntentRun.behind(out / CURRENT)
     takes_over = not (run.is_experiment and current and not current.is_experiment)
     if takes_over:
-        swap_symlink(out / CURRENT, run.folder)
+        run.link_from(out / CURRENT)
     for old in IntentRun.all_in(out)[:-KEEP_RUNS]:
-        if old.id not in ((out / CURRENT).resolve().name, run.id):
-            remove(old.folder)
+        if old.id not in (current_run(out).id, run.id):
+            old.discard()
     return takes_over
 
 

@@ -1,15 +1,18 @@
 """What can be done with a saved model: predict, and export. Neither needs Prefect."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
 
 from features.engine.atomic import atomic_write
+from features.engine.overwriting import require_replaceable
 from features.engine.progress import stderr
 from features.engine.spreadsheet import write_csv
 from features.errors import InputError
-from flows.intent.c_export import c_source, compile_c, compiler
+from features.reading.opening import open_cells
+from flows.intent.c_export import c_source, compile_c, compiler, is_exported
 from flows.intent.settings import IntentSettings
 from flows.intent.store import load_model, serving
 from flows.intent.visits import read_visits
@@ -19,8 +22,8 @@ ON_THE_DEMO = "It was fitted to the generated demo, and says nothing about real 
 
 def predict(source: Path, name: str | None, to: Path | None, settings: IntentSettings) -> None:
     """Writes CSV: the file's own extra columns or else `row`, then `prob` and `decision`."""
-    if to and (to.is_dir() or to.resolve() == source.resolve()):
-        raise InputError(f"--to {to} is a folder or the input itself. Name another file.")
+    if to:
+        require_replaceable(to, [source], _has_columns("prob", "decision"))
     out = serving(settings.out)
     model, is_demo = load_model(out, name)
     visits = read_visits(source, model.preparation.columns, settings.max_bad_rows)
@@ -32,7 +35,8 @@ def predict(source: Path, name: str | None, to: Path | None, settings: IntentSet
     if unseen := [f"{count:,} in {column}" for column, count in model.preparation.unseen(visits.table).items()]:
         stderr.print(f"Rare or unseen categories, taken as blank: {', '.join(unseen)}.")
     if len(visits.rejects):
-        with atomic_write(rejects := out / "intent-rejects.csv") as temporary:
+        require_replaceable(rejects := out / "intent-rejects.csv", [source], _has_columns(*visits.rejects.columns))
+        with atomic_write(rejects) as temporary:
             write_csv(visits.rejects, temporary)
         stderr.print(f"The bad rows are in {rejects}.")
     stderr.print(f"Model: {model.name}; decision 1 from prob {model.threshold:.3f}.", *[ON_THE_DEMO] * is_demo)
@@ -49,7 +53,10 @@ def export(name: str, to: Path | None, settings: IntentSettings) -> None:
     if executable.is_dir():
         raise InputError(f"--to {executable} is a folder. Name the executable, as in {executable / name}.")
     model, is_demo = load_model(out, name)
-    with atomic_write(source := executable.with_name(f"{executable.name}.c")) as temporary:
+    source = executable.with_name(f"{executable.name}.c")
+    for path in (executable, source):
+        require_replaceable(path, [], is_exported)
+    with atomic_write(source) as temporary:
         temporary.write_text(c_source(model, is_demo), encoding="utf-8")
     print(f"Wrote {source}.", *[ON_THE_DEMO] * is_demo)
     if command := compiler():
@@ -59,3 +66,7 @@ def export(name: str, to: Path | None, settings: IntentSettings) -> None:
         print(
             f"No C compiler was found, so only the source is there. Build it with: cc -O3 -o {name} {source.name} -lm"
         )
+
+
+def _has_columns(*last: str) -> Callable[[Path], bool]:
+    return lambda path: tuple(open_cells(path, []).header[-len(last) :]) == last

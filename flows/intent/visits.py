@@ -70,7 +70,7 @@ def read_visits(path: Path, wanted: Sequence[str] = (*COLUMNS, LABEL), max_bad_r
             columns, numbered = [*map(_column, wanted), *ignored], max_bad_rows > 0
             reading = read_table(file, columns, keep_others=True, numbered=numbered, max_bad_rows=max_bad_rows)
         except InputError as error:
-            raise InputError(str(error).replace(str(file), name)) from None
+            raise InputError(error.in_full.replace(str(file), name)) from None
         fingerprint = file_digest(file)
     table, oddities = _tidy(reading.frame.select(wanted), name)
     others = reading.frame.drop(*COLUMNS, LABEL, strict=False)

@@ -47,6 +47,6 @@ def score(model: "Model | Training", table: "pl.DataFrame") -> "pl.DataFrame":
 def load_champion(out: str | Path = "data/processed") -> "Model":
     """The model that `flows.score` would use."""
     from flows.modeling.model import Model
-    from flows.store.runs import read_champion
+    from flows.store.runs import read_champion, require_intact
 
-    return Model.load(read_champion(Path(out)).model_folder)
+    return Model.load(require_intact(read_champion(Path(out))).model_folder)

@@ -49,6 +49,11 @@ class Training:
     def predictions(self) -> pl.DataFrame:
         return pl.concat([trial.predictions for trial in self.trials + self.rules])
 
+    def is_beaten_by(self, prob: pl.Series, margin: float = 0.0) -> bool:
+        """Whether other scores for the held-out rows have a clearly higher AUC, and by more than `margin`."""
+        labels, ours, users = (self.chosen.predictions[name].to_numpy() for name in ("label", "prob", "user_id"))
+        return clearly_better(labels, prob.to_numpy(), ours, users, margin=margin)
+
 
 def train(
     study: Study,

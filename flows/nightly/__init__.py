@@ -3,4 +3,4 @@
 from features.settings import Settings
 from features.settings.flags import INPUT_FLAGS, takes
 
-nightly_flags = takes(Settings, *INPUT_FLAGS, "scheduler")
+nightly_flags = takes(Settings, *INPUT_FLAGS, "scheduler", "accept_log")

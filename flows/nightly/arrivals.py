@@ -3,7 +3,7 @@
 import time
 
 from features.settings import Settings
-from features.staging import FileChanged, input_files
+from features.staging import FileChanged, all_inputs
 from features.staging.log import Log
 from flows.runtime.steps import say
 from flows.runtime.workspace import Workspace
@@ -41,8 +41,7 @@ def _require_settled(settings: Settings) -> None:
 
 
 def _stamps(settings: Settings) -> set[tuple[str, int, float]]:
-    barred = settings.campaign.do_not_contact
-    paths = input_files(settings) + ([barred] if barred and barred.exists() else [])
+    paths = [path for path in all_inputs(settings) if path.exists()]
     try:
         return {(str(path), path.stat().st_size, path.stat().st_mtime) for path in paths}
     except FileNotFoundError as error:

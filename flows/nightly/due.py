@@ -2,33 +2,26 @@
 
 from datetime import date
 
-from features.catalog import CLASSIC, full_recipe
-from features.catalog.encoded import ENCODED
-from features.errors import InputError
-from features.settings import Nightly, Settings
+from features.settings import Nightly
 from features.staging.log import Log
-from features.table.build import CONTEXT
-from flows.modeling.model import Model
-from flows.score.preflight import changed_since
+from flows.runtime.workspace import Workspace
 from flows.store.nights import Night
 from flows.store.runs import Run
+from flows.store.signature import why_misfit
+
+# Drift of this many times the limit is a warning, whatever is done about it.
+FAR_PAST = 3
 
 
-def why_unfit(champion: Run | None, settings: Settings, log: Log, as_of: date) -> str | None:
+def why_unfit(champion: Run | None, workspace: Workspace, log: Log, as_of: date) -> str | None:
     """Why there is no champion that can score tonight, if there is none."""
     if not champion:
         return "There was no champion."
+    if misfit := why_misfit(champion, workspace.settings, (log, workspace.workers)):
+        return misfit
     if champion.seen_until > as_of:
         return f"The champion had seen labels up to {champion.seen_until}, which the log no longer reaches."
-    if change := changed_since(champion, settings):
-        return change
-    try:
-        needed = Model.load(champion.model_folder).ranker.features
-    except InputError:
-        return "The champion's model could not be read."
-    # After a column was unmapped, or an upgrade dropped a feature.
-    lost = set(needed) - {*CLASSIC, *CONTEXT, *ENCODED, *full_recipe(log.has)}
-    return f"The champion read features that the input no longer gives, such as {min(lost)}." if lost else None
+    return None
 
 
 def cooling_since(champion: Run, before: Night | None, as_of: date) -> date:
@@ -45,7 +38,11 @@ def why_due(champion: Run, drift: dict[str, float], as_of: date, since: date, ni
         return None
     if age >= nightly.retrain_days and rested >= min(nightly.cooldown_days, nightly.retrain_days):
         return f"The champion was {age} days old."
-    feature, psi = max(drift.items(), key=lambda item: item[1])
-    if psi > nightly.drift_limit and rested >= nightly.cooldown_days:
-        return f"The PSI of {feature} reached {psi:.2f}, past the limit of {nightly.drift_limit:g}."
-    return None
+    return drift_past(drift, nightly) if rested >= nightly.cooldown_days else None
+
+
+def drift_past(drift: dict[str, float], nightly: Nightly, times: float = 1) -> str | None:
+    """The largest drift in words, if it is over so many times the limit."""
+    feature, psi = max(drift.items(), key=lambda item: item[1], default=("", 0))
+    words = f"The PSI of {feature} reached {psi:.2f}, past the limit of {nightly.drift_limit:g}."
+    return words if psi > times * nightly.drift_limit else None

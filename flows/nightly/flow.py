@@ -4,6 +4,7 @@ from typing import Any
 
 from prefect import flow
 
+from features.staging import all_inputs
 from flows.nightly import nightly_flags
 from flows.nightly.arrivals import stage_when_settled
 from flows.nightly.repeats import up_to_date
@@ -12,6 +13,7 @@ from flows.runtime.flow_settings import flow_settings
 from flows.runtime.steps import say
 from flows.runtime.workspace import open_workspace
 from flows.store.pruning import prune_staged, sweep_leftovers
+from flows.store.scorings import require_publishable
 
 
 @flow(name="nightly")
@@ -22,6 +24,7 @@ def nightly(**flags: Any) -> str:
     with open_workspace(settings) as workspace:
         sweep_leftovers(settings)
         log = stage_when_settled(workspace)
+        require_publishable(settings.out, all_inputs(settings))
         # Before the checks, or a week of failing nights would fill the disk.
         prune_staged(settings, log)
         checks = checked_log(workspace, log)

@@ -10,16 +10,15 @@ from features.settings import Settings
 from features.staging.checks import Check, check_keys
 from features.staging.log import Log
 from flows.nightly.challenge import Challenge, challenge
-from flows.nightly.due import cooling_since, why_due, why_unfit
+from flows.nightly.due import FAR_PAST, cooling_since, drift_past, why_due, why_unfit
 from flows.nightly.monitoring import Drift, drift_history, measure_drift, new_outcomes
 from flows.nightly.repeats import fingerprint
-from flows.nightly.validation import enforce
 from flows.reporting.markdown import markdown
 from flows.reporting.nightly_page import write_nightly_page
 from flows.runtime.steps import attach, say
-from flows.runtime.workspace import Workspace
+from flows.runtime.workspace import Workspace, enforce
 from flows.score.job import Scored, save_scoring, score_run
-from flows.score.preflight import preflight
+from flows.score.preflight import require_fit
 from flows.store.nights import History, Night, read_history
 from flows.store.pruning import prune
 from flows.store.runs import Run, find_champion, promote, read_champion
@@ -41,31 +40,39 @@ class Draft:
 def night_run(workspace: Workspace, log: Log, checks: list[Check]) -> Scoring:
     settings, out, as_of = workspace.settings, workspace.settings.out, today(workspace.settings, log)
     if _looks_back(settings, log):
-        preflight(settings)
+        require_fit(read_champion(out), settings, (log, workspace.workers))
         return save_scoring(workspace, score_run(workspace, log, read_champion(out)))
 
     # Taken first, so that a do-not-contact file that changes meanwhile makes the next run a full one.
     inputs, before = fingerprint(settings, log), read_history(out)
     champion = find_champion(out)
-    reason, drafts, since = why_unfit(champion, settings, log, as_of), [], as_of
+    reason, drafts, since = why_unfit(champion, workspace, log, as_of), [], as_of
     incumbent = None if reason else champion
     if incumbent:
         drafts.append(_draft(workspace, log, incumbent, before))
         since = cooling_since(incumbent, before.night, as_of)
         reason = why_due(incumbent, drafts[0].drift.psi, as_of, since, settings.nightly)
-    contest = challenge(workspace, log, incumbent) if reason else Challenge("No retraining was due.")
+    psi = drafts[0].drift.psi if drafts else {}
+    if reason:
+        contest = challenge(workspace, log, incumbent)
+    elif drifted := drift_past(psi, settings.nightly):
+        contest = Challenge(f"{drifted} Retraining waits for the end of the cooldown that began on {since}.")
+    else:
+        contest = Challenge("No retraining was due.")
     if contest.challenger and contest.is_won:
         drafts.append(_draft(workspace, log, contest.challenger, before))
 
     final, closed = drafts[-1], workspace.steps("Measure realised results", new_outcomes, workspace, log, before)
     checks = [*checks, final.check]
-    warnings = [check.message for check in checks if check.result == "warning"]
+    warnings = [contest.words] if contest.is_warning else []
+    if far := drift_past(psi, settings.nightly, FAR_PAST):
+        warnings.append(f"{far} That is far: check that the export, its units and its mapping are as they were.")
     night = Night(
         decision=f"{reason} {contest.words}" if reason else contest.words,
         challenger=contest.challenger.id if contest.challenger else None,
         promoted=contest.is_won,
         figures=contest.figures,
-        warnings=warnings + ([contest.words] if reason and not contest.challenger else []),
+        warnings=[check.message for check in checks if check.result == "warning"] + warnings,
         checks=checks,
         run=final.run.id,
         baseline=final.drift.baseline,
@@ -76,6 +83,8 @@ def night_run(workspace: Workspace, log: Log, checks: list[Check]) -> Scoring:
     history = History(night, drift, pl.concat([before.outcomes, closed]).sort("as_of"))
     scoring = _publish(workspace, final, history)
     workspace.steps("Tidy up", prune, settings, log, final.scored.table, scoring, history.outcomes)
+    for warning in warnings:
+        say(f"Warning: {warning}")
     _announce(night, history, closed)
     return scoring
 

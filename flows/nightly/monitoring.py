@@ -15,6 +15,7 @@ from flows.runtime.workspace import Workspace
 from flows.score.job import Scored
 from flows.store.nights import DRIFT, OUTCOMES, Bins, History, awaiting_outcome
 from flows.store.runs import Run
+from flows.store.signature import is_same_shop
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,17 @@ def drift_history(before: History, as_of: date, drifts: list[Drift]) -> pl.DataF
 
 
 def new_outcomes(workspace: Workspace, log: Log, before: History) -> pl.DataFrame:
-    """A horizon has closed once the log reaches its last day. A night whose files are damaged gets a blank row."""
+    """A horizon has closed once the log reaches its last day. A night whose files are damaged, or
+    that was another shop's, gets a blank row."""
     reached, rows = min(today(workspace.settings, log), log.last_day), []
     for scoring in awaiting_outcome(workspace.settings.out, before.outcomes):
         label_until = scoring.as_of + timedelta(scoring.horizon_days or 0)
         if label_until > reached:
             continue
         figures = {}
-        if scoring.is_intact("scores.parquet", "campaign.parquet"):
+        if scoring.is_intact("scores.parquet", "campaign.parquet") and is_same_shop(
+            scoring, workspace.settings, log, workspace.workers
+        ):
             bought = repeat_purchases(log, scoring.as_of, label_until, workspace.workers)
             figures = realised(scoring.table("scores"), scoring.table("campaign"), bought)
         rows.append({"as_of": scoring.as_of, **figures})

@@ -24,11 +24,11 @@ def up_to_date(settings: Settings, log: Log) -> Scoring | None:
 
 def fingerprint(settings: Settings, log: Log) -> str:
     """Of all that the lists depend on, but for the champion."""
-    barred = settings.campaign.do_not_contact
+    refusals = settings.campaign.do_not_contact
     return digest(
         log.fingerprint,
-        settings.model_dump(mode="json", exclude={"memory", "threads", "scheduler"}),
-        barred and barred.is_file() and file_digest(barred),
+        settings.model_dump(mode="json", exclude={"memory", "threads", "scheduler", "accept_log"}),
+        refusals and refusals.is_file() and file_digest(refusals),
         code_version(),
         [file_digest(path) for path in sorted(Path(flows.__file__).parent.rglob("*.py"))],
     )

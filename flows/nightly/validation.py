@@ -3,13 +3,8 @@
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-import polars as pl
-
-from features.errors import InputError
-from features.staging.checks import EARLIEST_ZONE, Check, Clock, check_log
+from features.staging.checks import Check, Clock
 from features.staging.log import Log
-from flows.reporting.markdown import markdown
-from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
 from flows.store.nights import Freshness
 
@@ -27,19 +22,9 @@ def checked_log(workspace: Workspace, log: Log) -> list[Check]:
     known_day, known_since = (known.last_day, known.seen_on) if known else (None, tonight)
     seen_on = known_since if known_day and last_day <= known_day else tonight
     idle = settings.as_of - last_day if settings.as_of else tonight - seen_on
-    clock = Clock((now + EARLIEST_ZONE).date(), known_day, (tonight - known_since).days, idle.days)
+    clock = Clock(known_day, (tonight - known_since).days, idle.days)
 
-    checks = workspace.steps("Check the log", check_log, settings, log, clock, workspace.workers.budget())
-    enforce(checks)
+    checks = workspace.check(log, clock)
     if last_day == log.last_day and last_day != known_day:
         Freshness(last_day=last_day, seen_on=seen_on).write(settings.out)
     return checks
-
-
-def enforce(checks: list[Check]) -> None:
-    for check in checks:
-        if check.result == "warning":
-            say(f"Warning: {check.message}")
-    if failed := [f"The check {check.name} failed. {check.message}" for check in checks if check.result == "failed"]:
-        attach("checks", markdown(pl.DataFrame(checks)))
-        raise InputError("\n".join([*failed, "Nothing was published."]))

@@ -8,7 +8,7 @@ from features.engine.lock import locked
 from features.errors import InputError
 from flows.reporting.markdown import markdown
 from flows.store.models import TRAIN
-from flows.store.runs import Auc, Run, find_champion, promote
+from flows.store.runs import Auc, Run, find_champion, promote, require_intact
 
 
 def listing(out: Path) -> str:
@@ -28,10 +28,9 @@ def roll_back(out: Path, name: str) -> str:
         raise InputError(f"{len(matching)} runs in {out} match {name!r}. Leave out --promote to list their ids.")
     [run] = matching
     with locked(out):
-        if not run.has_intact_model():
-            raise InputError(f"The model in {run.folder} is damaged. Restore it, or choose another run.")
-        promote(out, run)
-    return f"The champion, which scores, is now {run}. The lists change with the next nightly or score run."
+        promote(out, require_intact(run))
+    warning = f" Warning: {fault}." if (fault := run.why_not_champion(would_replace=True)) else ""
+    return f"The champion, which scores, is now {run}. The lists change with the next nightly or score run.{warning}"
 
 
 def _runs(out: Path) -> list[Run]:

@@ -4,13 +4,20 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
+import polars as pl
+
+from features.engine.atomic import close_to_others
 from features.engine.lock import locked
 from features.engine.workers import Workers
 from features.settings import Settings
 from features.staging import stage
-from features.staging.checks import require_sound_end
+from features.staging.checks import Check, Clock, check_history, check_log, require_passed
 from features.staging.log import Log
-from flows.runtime.steps import Steps, say
+from flows.reporting.markdown import markdown
+from flows.runtime.steps import Steps, attach, say
+from flows.store.runs import Run
+from flows.store.scorings import Scoring
+from flows.store.signature import last_accepted
 
 
 @dataclass(frozen=True)
@@ -28,16 +35,37 @@ class Workspace:
                 say(f"{source.counts['rejected']:,} bad rows of {source.path} are set aside in {source.rejects}.")
         return log
 
-    def stage_and_check(self) -> Log:
-        log = self.stage()
-        require_sound_end(self.settings, log, self.workers.budget())
-        return log
+    def check(self, log: Log, clock: Clock | None = None, *, may_shrink: bool = False) -> list[Check]:
+        """Raises unless the log is fit to use. Returns the checks, among which may be warnings."""
+        settings = self.settings
+
+        def run_checks() -> list[Check]:
+            accepted = last_accepted(settings, log, self.workers)
+            history = [
+                one for one in check_history(settings, log, accepted) if not (may_shrink and one.name == "lost_history")
+            ]
+            return check_log(settings, log, self.workers.budget(), accepted, clock) + history
+
+        checks = self.steps("Check the log", run_checks)
+        enforce(checks)
+        return checks
+
+
+def enforce(checks: list[Check]) -> None:
+    for check in checks:
+        if check.result == "warning":
+            say(f"Warning: {check.message}")
+    if any(check.result == "failed" for check in checks):
+        attach("checks", markdown(pl.DataFrame(checks)))
+    require_passed(checks)
 
 
 @contextmanager
 def open_workspace(settings: Settings) -> Iterator[Workspace]:
     with ExitStack() as stack:
         stack.enter_context(locked(settings.out))
+        for name in ("cache", Run.PARENT, Scoring.PARENT):
+            close_to_others(settings.out / name)
         if settings.scheduler:
             from flows.runtime.cluster import cluster
 

@@ -3,4 +3,4 @@
 from features.settings import Settings
 from features.settings.flags import INPUT_FLAGS, takes
 
-score_flags = takes(Settings, *INPUT_FLAGS, "scheduler", "pairs")
+score_flags = takes(Settings, *INPUT_FLAGS, "scheduler", "accept_log", "pairs")

@@ -5,10 +5,12 @@ from typing import Any
 from prefect import flow
 
 from flows.runtime.flow_settings import flow_settings
+from flows.runtime.steps import say
 from flows.runtime.workspace import open_workspace
 from flows.score import score_flags
 from flows.score.job import save_scoring, score_run
-from flows.score.preflight import preflight
+from flows.score.preflight import preflight, require_fit
+from flows.store.models import TRAIN
 from flows.store.runs import read_champion
 
 
@@ -18,6 +20,14 @@ def score(**flags: Any) -> str:
     """Scores pairs with the champion and writes the campaign list. Returns the scoring's folder."""
     settings = preflight(flow_settings(**flags))
     with open_workspace(settings) as workspace:
-        champion = read_champion(settings.out)
-        scoring = save_scoring(workspace, score_run(workspace, workspace.stage_and_check(), champion))
+        champion, log = read_champion(settings.out), workspace.stage()
+        workspace.check(log)
+        require_fit(champion, settings, (log, workspace.workers))
+        # The TOML's `pairs` say whom the list is drawn from. The flag only asks about some customers.
+        is_lookup = log.labels_from_log and bool(flags.get("pairs"))
+        scoring = save_scoring(workspace, score_run(workspace, log, champion, is_lookup=is_lookup))
+        if (age := (min(scoring.as_of, log.last_day) - champion.as_of).days) >= settings.nightly.retrain_days:
+            say(
+                f"Warning: the champion is {age} days old, and was trained as of {champion.as_of}. Run `{TRAIN}` again."
+            )
         return str(scoring.folder)

@@ -1,5 +1,6 @@
 """One scoring, from the staged log to its finished folder."""
 
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
@@ -9,10 +10,12 @@ import polars as pl
 
 from features.cohorts import scoring_cohort, today
 from features.schema import PAIR
-from features.staging import read_contacts
+from features.staging import all_inputs, read_contacts
 from features.staging.log import Log
+from features.staging.outline import Outline
 from features.table.build import FeatureTable, build_table
 from flows.campaign.audiences import choose
+from flows.campaign.control import SPELLINGS, listed_spellings, with_groups
 from flows.campaign.exclusions import excluded_users
 from flows.campaign.reasons import REASONS, add_reasons
 from flows.modeling.prediction import score_table
@@ -20,8 +23,10 @@ from flows.reporting import DEMO_NOTICE
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
 from flows.score.preflight import refuse_lookahead
-from flows.store.runs import RecordedSettings, Run
-from flows.store.scorings import Scoring, live_scoring, publish, write_tables
+from flows.store.runs import RecordedSettings, Run, write_outline
+from flows.store.scorings import PUBLISHED, Scoring, live_scoring, publish, require_publishable, write_tables
+
+NIGHTLY_FILES = ("report.html", "drift.csv", "outcomes.csv")
 
 
 @dataclass(frozen=True)
@@ -31,10 +36,12 @@ class Scored:
     table: FeatureTable
     scores: pl.DataFrame
     campaign: pl.DataFrame
+    spellings: pl.DataFrame
+    outline: Outline
     record: Scoring
 
 
-def score_run(workspace: Workspace, log: Log, champion: Run) -> Scored:
+def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool = False) -> Scored:
     settings, workers, steps = workspace.settings, workspace.workers, workspace.steps
     as_of = today(settings, log)
     refuse_lookahead(champion, as_of)
@@ -48,7 +55,6 @@ def score_run(workspace: Workspace, log: Log, champion: Run) -> Scored:
         scores = asked.join(scores, on=PAIR, how="left", maintain_order="left")
     else:
         scores = scores.sort(PAIR)
-    campaign = steps("Draw up the campaign", _campaign, workspace, champion, table, scored, as_of)
 
     live = live_scoring(settings.out)
     record = Scoring(
@@ -56,6 +62,7 @@ def score_run(workspace: Workspace, log: Log, champion: Run) -> Scored:
         cutoff=cohort.cutoff,
         horizon_days=settings.target.horizon_days if log.labels_from_log else None,
         is_replay=bool(settings.as_of) and as_of < max(log.last_day, live.as_of if live else date.min),
+        is_lookup=is_lookup,
         is_demo=log.is_demo,
         run=champion.id,
         candidate=champion.chosen,
@@ -63,23 +70,36 @@ def score_run(workspace: Workspace, log: Log, champion: Run) -> Scored:
         settings=RecordedSettings.of(settings),
         inputs=list(log.sources),
     )
-    return Scored(table, scores, campaign, record)
+    spellings = listed_spellings(settings.out)
+    campaign = steps("Draw up the campaign", _campaign, workspace, champion, table, scored, record, spellings)
+    return Scored(table, scores, campaign, spellings, Outline.of(log, settings.as_of, workers), record)
 
 
 def save_scoring(workspace: Workspace, scored: Scored, add_files: Callable[[Path], None] | None = None) -> Scoring:
-    """Writes the folder and, unless it is a replay, makes it the live one."""
+    """Writes the folder and, unless it is a replay or a look-up, makes it the live one."""
     out, steps = workspace.settings.out, workspace.steps
+    # Only a night writes a report, and the last one's stays in view until the next.
+    live = live_scoring(out) if scored.record.is_published and not add_files else None
+    carried = [live.folder / name for name in NIGHTLY_FILES if live.is_intact(name)] if live else []
+    if scored.record.is_published:
+        names = PUBLISHED if add_files or carried else tuple(name for name in PUBLISHED if name not in NIGHTLY_FILES)
+        require_publishable(out, all_inputs(workspace.settings), names)
 
     def fill(folder: Path) -> None:
         steps("Write the lists", write_tables, folder, scores=scored.scores, campaign=scored.campaign)
+        write_outline(folder, scored.outline)
+        if len(scored.spellings):
+            scored.spellings.write_parquet(folder / f"{SPELLINGS}.parquet")
+        for path in carried:
+            shutil.copy(path, folder)
         if add_files:
             add_files(folder)
 
     scoring = scored.record.save(out, fill, steps.seconds)
-    if not scoring.is_replay:
+    if scoring.is_published:
         publish(out, scoring)
 
-    where, control = scoring.folder if scoring.is_replay else out, (scored.campaign["group"] == "control").sum()
+    where, control = out if scoring.is_published else scoring.folder, (scored.campaign["group"] == "control").sum()
     lines = [
         f"Scored {len(scored.scores):,} pairs as of {scoring.as_of}: {where / 'scores.csv'}",
         f"Listed {len(scored.campaign):,} of them, {control:,} as a control group: {where / 'campaign.csv'}",
@@ -87,8 +107,10 @@ def save_scoring(workspace: Workspace, scored: Scored, add_files: Callable[[Path
     ]
     if scoring.cohort:
         lines.insert(0, f"The cohort leaves out {scoring.cohort.customers_left_out:,} customers who have bought.")
-    if scoring.is_replay:
-        lines.append("This replays an earlier day, so the live list is unchanged.")
+    if not scoring.is_published:
+        lines.append(
+            f"This {'is a look-up' if scoring.is_lookup else 'replays an earlier day'}, so the live list is unchanged."
+        )
     if scoring.is_demo:
         lines.append(DEMO_NOTICE)
     say("\n".join(lines))
@@ -97,19 +119,23 @@ def save_scoring(workspace: Workspace, scored: Scored, add_files: Callable[[Path
 
 
 def _campaign(
-    workspace: Workspace, champion: Run, table: FeatureTable, scored: pl.DataFrame, as_of: date
+    workspace: Workspace,
+    champion: Run,
+    table: FeatureTable,
+    scored: pl.DataFrame,
+    record: Scoring,
+    spellings: pl.DataFrame,
 ) -> pl.DataFrame:
     settings, campaign, users = workspace.settings, workspace.settings.campaign, scored["user_id"].unique()
-    excluded = excluded_users(settings, users, as_of)
-    if campaign.do_not_contact:
-        say(f"The do-not-contact file names {len(excluded['do_not_contact']):,} of the scored users.")
-    listed = choose(scored, campaign, as_of, pl.concat([users.clear(), *excluded.values()]))
+    excluded = excluded_users(settings, users, record.as_of, workspace.workers, is_lookup=record.is_lookup)
+    for reason, ids in excluded.items():
+        say(f"{reason} {len(ids):,} of the scored users.")
+    listed = choose(scored, campaign, record.as_of, pl.concat([users.clear(), *excluded.values()]))
+    listed = with_groups(listed, campaign.control_share, spellings.clear() if record.settings.keeps_case else spellings)
     direction = 1 if campaign.audience == "likely" else -1
     listed = add_reasons(listed, champion.model_folder, table, direction, workspace.workers)
-    spend = pl.col("spend").round(2)
-    listed = listed.select(
-        *PAIR, "prob", "rank", "group", *REASONS, pl.lit(as_of).alias("as_of"), "last_purchase", "purchase_days", spend
-    )
+    as_of, spend = pl.lit(record.as_of).alias("as_of"), pl.col("spend").round(2)
+    listed = listed.select(*PAIR, "prob", "rank", "group", *REASONS, as_of, "last_purchase", "purchase_days", spend)
     if not campaign.columns:
         return listed
     contacts = read_contacts(settings, workspace.workers, listed["user_id"].unique())

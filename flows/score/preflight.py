@@ -2,15 +2,15 @@
 
 from datetime import date
 
+from features.engine.workers import Workers
 from features.errors import InputError
 from features.settings import Settings
 from features.staging import has_input, inspect
+from features.staging.log import Log
 from flows.runtime.fallback import or_demo
 from flows.store.models import RETRAIN
 from flows.store.runs import Run, has_champion, read_champion
-
-# A model scores only features and labels that mean what they meant when it was trained.
-SHAPING = ("target", "weights")
+from flows.store.signature import why_misfit
 
 
 def preflight(settings: Settings) -> Settings:
@@ -18,21 +18,17 @@ def preflight(settings: Settings) -> Settings:
         settings = or_demo(settings)
     champion = read_champion(settings.out)
     inspect(settings)
-    if change := changed_since(champion, settings):
-        raise InputError(f"{change} Score with the champion's settings, or run `{RETRAIN}`.")
+    require_fit(champion, settings)
     if settings.as_of:
         refuse_lookahead(champion, settings.as_of)
     return settings
 
 
-def changed_since(champion: Run, settings: Settings) -> str | None:
-    """Why the champion does not fit these settings, if it does not."""
-    then, now = champion.settings.model_dump(mode="json"), settings.model_dump(mode="json")
-    if bool(then["events"]) != bool(now["events"]):
-        return f"The champion was trained on {'a shop log (--config)' if then['events'] else 'T-mall files (--data)'}."
-    return next(
-        (f"The champion was trained with [{key}] = {then[key]}." for key in SHAPING if then[key] != now[key]), None
-    )
+def require_fit(champion: Run, settings: Settings, staged: tuple[Log, Workers] | None = None) -> None:
+    if misfit := why_misfit(champion, settings, staged):
+        raise InputError(
+            f"{misfit} Score with the champion's settings, give each shop an --out of its own, or run `{RETRAIN}`."
+        )
 
 
 def refuse_lookahead(champion: Run, as_of: date) -> None:

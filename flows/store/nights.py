@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from features.staging.checks import Check
 from flows.store.records import Record
 from flows.store.runs import Auc
-from flows.store.scorings import Scoring, list_scorings, write_tables
+from flows.store.scorings import Scoring, daily_lists, list_scorings, write_tables
 
 NIGHTLY = "python -m flows.nightly"
 DRIFT = pl.Schema({"as_of": pl.Date(), "run": pl.String(), "feature": pl.String(), "psi": pl.Float64()})
@@ -81,8 +81,6 @@ def read_history(out: Path) -> History:
 
 
 def awaiting_outcome(out: Path, outcomes: pl.DataFrame) -> list[Scoring]:
-    """Each day's last scoring, where that day has no realised result yet."""
-    # A scoring of the whole cohort counts before one of a few --pairs.
-    scorings = sorted(list_scorings(out), key=lambda scoring: not scoring.settings.pairs)
-    by_day, known = {scoring.as_of: scoring for scoring in scorings}, set(outcomes["as_of"])
-    return [scoring for day, scoring in by_day.items() if scoring.horizon_days and day not in known]
+    """The lists of the days that have no realised result yet."""
+    known = set(outcomes["as_of"])
+    return [scoring for scoring in daily_lists(out) if scoring.horizon_days and scoring.as_of not in known]

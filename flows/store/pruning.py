@@ -7,14 +7,12 @@ from pathlib import Path
 import polars as pl
 
 from features.engine.atomic import remove, remove_unfinished
-from features.engine.cache import unchanged
 from features.settings import Settings
 from features.staging.log import Log
 from features.table.build import FeatureTable
 from flows.store.nights import awaiting_outcome
-from flows.store.records import FolderRecord
 from flows.store.runs import Run
-from flows.store.scorings import Scoring
+from flows.store.scorings import Scoring, daily_lists
 
 CACHE_KEY = "[0-9a-f]" * 32
 
@@ -33,33 +31,22 @@ def prune(settings: Settings, log: Log, table: FeatureTable, live: Scoring, outc
     """`live` is tonight's scoring, which the champion made from `table`."""
     out, nightly = settings.out, settings.nightly
     cohorts = [cohort.listed.parent for cohort in table.cohorts if cohort.listed]
-    _prune_cache(settings.cache.glob(f"*/{CACHE_KEY}"), [*log.folders, table.folder, *cohorts])
+    for kind in ("staged", "cohorts", "features"):
+        _prune_cache(settings.cache.glob(f"{kind}/{CACHE_KEY}"), [*log.folders, table.folder, *cohorts])
 
     for run in Run.all_in(out)[: -nightly.keep_runs]:
         if run.id != live.run:
-            discard(run)
+            run.discard()
 
     scorings = Scoring.all_in(out)
     listed_since = live.as_of - timedelta(settings.campaign.skip_listed_days)
-    recent = [one for one in scorings if listed_since <= one.as_of and settings.campaign.skip_listed_days]
+    recent = [one for one in daily_lists(out) if listed_since <= one.as_of and settings.campaign.skip_listed_days]
     needed = {one.folder for one in (live, *recent, *awaiting_outcome(out, outcomes))}
     for scoring in scorings[: -nightly.keep_scorings]:
         if scoring.folder not in needed:
-            discard(scoring)
+            scoring.discard()
 
 
 def _prune_cache(folders: Iterable[Path], in_use: Iterable[Path]) -> None:
     for folder in set(folders) - set(in_use):
         remove(folder)
-
-
-def discard(finished: FolderRecord) -> None:
-    """A file that someone added or edited stays, and so does the folder around it."""
-    folder = finished.folder
-    # The record goes first: without it, the rest is no run.
-    ours = [folder / finished.FILE, *unchanged(folder, finished.files)]
-    if set(ours) == {path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()}:
-        remove(folder)
-    else:
-        for path in ours:
-            path.unlink()

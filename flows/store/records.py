@@ -4,14 +4,16 @@ import json
 import uuid
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import lru_cache
 from importlib.metadata import distributions
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, Field
 
-from features.engine.atomic import atomic_write
+from features.engine.atomic import atomic_write, remove, swap_symlink
 from features.engine.cache import checksums, unchanged
+from features.engine.overwriting import require_replaceable
 from features.errors import InputError
 
 FORMAT_VERSION = 1
@@ -40,13 +42,12 @@ class Record(BaseModel, frozen=True, extra="allow"):
     def read(cls, folder: Path) -> Self:
         path = folder / cls.FILE
         try:
-            content = json.loads(path.read_bytes())
-            if (found := content.pop("format_version", None)) != FORMAT_VERSION:
+            if not isinstance(found := _parse(cls, path.read_bytes()), cls):
                 raise InputError(
                     f"{path} has format version {found}, and this release reads version {FORMAT_VERSION}. "
                     f"Upgrade repeat-buyers, or run `{cls.REMEDY}` again."
                 )
-            return cls.model_validate(content)
+            return found
         except FileNotFoundError:
             raise InputError(f"{path} does not exist. Run `{cls.REMEDY}` first.") from None
         except (ValueError, TypeError, AttributeError):
@@ -61,6 +62,7 @@ class Record(BaseModel, frozen=True, extra="allow"):
             return None
 
     def write(self, folder: Path) -> None:
+        require_replaceable(folder / self.FILE, [], _is_record)
         content = {"format_version": FORMAT_VERSION} | self.model_dump(mode="json")
         with atomic_write(folder / self.FILE) as temporary:
             temporary.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
@@ -99,10 +101,56 @@ class FolderRecord(Record, frozen=True):
             self.model_copy(update={"seconds": seconds, "files": checksums(temporary)}).write(temporary)
         return self.read(folder)
 
+    @classmethod
+    def behind(cls, link: Path) -> Self | None:
+        """The one that a link leads to, even where a copy of the output folder has made the link a folder."""
+        found = cls.find(link.resolve())
+        if found and not link.is_symlink():
+            twins = (one for one in cls.all_in(link.parent) if one.model_dump() == found.model_dump())
+            return next(twins, found)
+        return found
+
+    def link_from(self, link: Path) -> None:
+        """The caller has made sure that whatever stands at `link` is ours."""
+        if link.is_dir() and not link.is_symlink():
+            # In one step, so that a kill leaves either the copy or nothing.
+            copy = link.rename(link.with_name(f"{link.name}-{new_id()}"))
+            swap_symlink(link, self.folder)
+            if ours := self.find(copy):
+                ours.discard()
+        else:
+            swap_symlink(link, self.folder)
+
+    def discard(self) -> None:
+        """A file that someone added or edited stays, and so does the folder around it."""
+        # The record goes first: without it, the rest is no run.
+        ours = [self.folder / self.FILE, *unchanged(self.folder, self.files)]
+        if set(ours) == {path for path in self.folder.rglob("*") if path.is_symlink() or not path.is_dir()}:
+            remove(self.folder)
+        else:
+            for path in ours:
+                path.unlink()
+
     def is_intact(self, *names: str) -> bool:
         """Whether these files, or else all, are as they were written."""
         files = {name: self.files.get(name, "") for name in names or self.files}
         return len(unchanged(self.folder, files)) == len(files)
+
+
+def _is_record(path: Path) -> bool:
+    """Or what is left of one. Only whole JSON with other content is someone else's file of the same name."""
+    try:
+        return "format_version" in (json.loads(path.read_bytes()) or ["format_version"])
+    except (ValueError, TypeError):
+        return True
+
+
+@lru_cache(maxsize=256)
+def _parse(kind: Any, text: bytes) -> Any:
+    """Remembered, since a night lists the scorings several times. Another version's record gives that version."""
+    content = json.loads(text)
+    version = content.pop("format_version", None)
+    return kind.model_validate(content) if version == FORMAT_VERSION else version
 
 
 def library_versions() -> dict[str, str]:

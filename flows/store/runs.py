@@ -4,14 +4,18 @@ from datetime import date
 from pathlib import Path
 from typing import Self
 
+import polars as pl
 from pydantic import BaseModel
 
 from features.errors import InputError
 from features.settings import Outliers, Recipe, Sampler, Settings, Target, Weights
-from features.settings.mapping import Events
+from features.settings.mapping import Events, Items, Users
 from features.staging.log import FileReport
+from features.staging.outline import Outline
 from flows.store.models import RETRAIN, TRAIN, StoredCandidate
 from flows.store.records import FolderRecord, Record
+
+OUTLINE_FILES = {"daily": "log-daily.parquet", "sample": "log-sample.parquet"}
 
 
 class RecordedSettings(BaseModel, frozen=True, extra="allow"):
@@ -20,9 +24,16 @@ class RecordedSettings(BaseModel, frozen=True, extra="allow"):
     as_of: date | None
     pairs: Path | None
     events: Events | None
+    users: Users | None
+    items: Items | None
     target: Target
     outliers: Outliers
     weights: Weights
+
+    @property
+    def keeps_case(self) -> bool:
+        """Whether e-mail addresses were taken as written."""
+        return self.events is not None and self.events.lowercase_users is False
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -35,6 +46,19 @@ class JobRecord(FolderRecord, frozen=True):
     as_of: date
     settings: RecordedSettings
     inputs: list[FileReport]
+
+    def outline(self) -> Outline | None:
+        """Of the log that it used. None if that is damaged, or was not recorded."""
+        if not self.is_intact(*OUTLINE_FILES.values()):
+            return None
+        return Outline(
+            **{part: pl.read_parquet(self.folder / name, glob=False) for part, name in OUTLINE_FILES.items()}
+        )
+
+
+def write_outline(folder: Path, outline: Outline) -> None:
+    for part, name in OUTLINE_FILES.items():
+        getattr(outline, part).write_parquet(folder / name)
 
 
 class Auc(BaseModel, frozen=True, extra="allow"):
@@ -88,6 +112,16 @@ class Run(JobRecord, frozen=True):
     candidates: dict[str, FitFacts]
     # The reason, by candidate.
     skipped: dict[str, str]
+    # The simple rules that were clearly and materially better on its held-out rows.
+    beaten_by: tuple[str, ...] = ()
+
+    def why_not_champion(self, *, would_replace: bool) -> str | None:
+        """What keeps it from becoming the champion by itself."""
+        if self.held_out.auc_high < 0.5:
+            return f"its held-out AUC of {self.held_out.auc:.3f} is clearly below chance"
+        if would_replace and self.beaten_by:
+            return f"it is clearly worse than {' and '.join(self.beaten_by)}"
+        return None
 
     @property
     def model_folder(self) -> Path:
@@ -132,6 +166,12 @@ def find_champion(out: Path) -> Run | None:
     """None if there is none, or it cannot be read."""
     champion = _Champion.find(out)
     return Run.find(out / Run.PARENT / champion.run) if champion else None
+
+
+def require_intact(run: Run) -> Run:
+    if not run.has_intact_model():
+        raise InputError(f"The model in {run.folder} is damaged. Restore it, or run `{RETRAIN}`.")
+    return run
 
 
 def promote(out: Path, run: Run) -> None:

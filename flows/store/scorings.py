@@ -1,4 +1,4 @@
-"""The finished scorings of an output folder, and which of them is live."""
+"""The finished scorings of an output folder, which of them is live, and the names that lead to it."""
 
 from datetime import date
 from pathlib import Path
@@ -9,11 +9,13 @@ from pydantic import BeforeValidator
 
 from features.cohorts.cohort import CohortSize
 from features.engine.atomic import swap_symlink
+from features.engine.cache import file_digest
 from features.engine.spreadsheet import write_csv
 from features.errors import InputError
 from flows.store.models import StoredCandidate
 from flows.store.runs import JobRecord
 
+CURRENT = "current"
 PUBLISHED = ("scores.csv", "scores.parquet", "campaign.csv", "campaign.parquet", "report.html")
 
 
@@ -24,11 +26,16 @@ class Scoring(JobRecord, frozen=True):
     # None where labels come from a file, since the log cannot tell what became of the list.
     horizon_days: int | None
     is_replay: bool
+    is_lookup: bool = False
     # The champion that scored.
     run: str
     candidate: StoredCandidate
     # None, once written as {}, where a file lists the pairs.
     cohort: Annotated[CohortSize | None, BeforeValidator(lambda size: size or None)]
+
+    @property
+    def is_published(self) -> bool:
+        return not (self.is_replay or self.is_lookup)
 
     def table(self, name: str) -> pl.DataFrame:
         try:
@@ -46,18 +53,43 @@ def write_tables(folder: Path, **tables: pl.DataFrame) -> None:
 
 def list_scorings(out: Path) -> list[Scoring]:
     """Those that were published, oldest first."""
-    return [scoring for scoring in Scoring.all_in(out) if not scoring.is_replay]
+    return [scoring for scoring in Scoring.all_in(out) if scoring.is_published]
+
+
+def daily_lists(out: Path) -> list[Scoring]:
+    """Each day's last scoring, since a list that was replaced on its day was only a trial."""
+    # A scoring of the whole cohort counts before one of a few pairs.
+    scorings = sorted(list_scorings(out), key=lambda scoring: not scoring.settings.pairs)
+    return list({scoring.as_of: scoring for scoring in scorings}.values())
 
 
 def live_scoring(out: Path) -> Scoring | None:
-    return Scoring.find((out / "current").resolve())
+    return Scoring.behind(out / CURRENT)
+
+
+def require_publishable(out: Path, inputs: list[Path], names: tuple[str, ...] = PUBLISHED) -> None:
+    """Refuses to put a link where an input stands, or a file that we did not write."""
+    written = {checksum for scoring in Scoring.all_in(out) for checksum in scoring.files.values()}
+    for path in (out / CURRENT, *(out / name for name in names)):
+        if any(one.parent.resolve() / one.name == out.resolve() / path.name for one in inputs):
+            raise InputError(f"{path} is among the input, and would be replaced. Use a copy of it, or another --out.")
+        if path.is_symlink():
+            is_ours = path.readlink().parent.name in (CURRENT, Scoring.PARENT)
+        elif path.is_file():
+            is_ours = file_digest(path) in written
+        else:
+            is_ours = not path.exists() or (path.name == CURRENT and (path / Scoring.FILE).exists())
+        if not is_ours:
+            raise InputError(
+                f"{path} is not one of our outputs, and would be replaced. Move it away, or choose another --out."
+            )
 
 
 def publish(out: Path, scoring: Scoring) -> None:
     """Every name leads through the link `current`, so one switch changes them all."""
     for name in PUBLISHED:
-        if (scoring.folder / name).exists():
-            swap_symlink(out / name, out / "current" / name)
-        elif (out / name).is_symlink():
+        if name in scoring.files:
+            swap_symlink(out / name, out / CURRENT / name)
+        elif (out / name).is_symlink() and (out / name).readlink() == Path(CURRENT, name):
             (out / name).unlink()
-    swap_symlink(out / "current", scoring.folder)
+    scoring.link_from(out / CURRENT)

@@ -3,4 +3,6 @@
 from features.settings import Settings
 from features.settings.flags import INPUT_FLAGS, takes
 
-train_flags = takes(Settings, *INPUT_FLAGS, "scheduler", "recipe", "sampler", "folds", "seed", "limit", "promote")
+train_flags = takes(
+    Settings, *INPUT_FLAGS, "scheduler", "accept_log", "recipe", "sampler", "folds", "seed", "limit", "promote"
+)

@@ -10,6 +10,7 @@ from flows.reporting import DEMO_NOTICE
 from flows.runtime.flow_settings import flow_settings
 from flows.runtime.steps import say
 from flows.runtime.workspace import open_workspace
+from flows.store.nights import Freshness
 from flows.store.runs import Run, has_champion, promote, read_champion
 from flows.train import train_flags
 from flows.train.job import train_run
@@ -22,7 +23,10 @@ def train(**flags: Any) -> str:
     """Builds features, tries the candidates and keeps a champion. Returns the run's folder."""
     settings = preflight(flow_settings(**flags))
     with open_workspace(settings) as workspace:
-        run, _ = train_run(workspace, workspace.stage_and_check())
+        log = workspace.stage()
+        # To train on less is an analyst's choice, until a nightly job lives in the folder.
+        workspace.check(log, may_shrink=not Freshness.find(settings.out))
+        run, _ = train_run(workspace, log)
         say(f"Files: {run.folder}")
         say(f"Report: {run.folder / 'report.html'}")
         say(_promote_if_due(settings, run))
@@ -32,13 +36,18 @@ def train(**flags: Any) -> str:
 
 
 def _promote_if_due(settings: Settings, run: Run) -> str:
-    """An experiment never displaces production. Returns which model scores."""
+    """Neither an experiment nor a bad model displaces production. Returns which model scores."""
+    would_replace = has_champion(settings.out)
+    fault = run.why_not_champion(would_replace=would_replace)
     is_narrowed = settings.recipe or settings.sampler or settings.limit or settings.as_of
-    if settings.promote or not is_narrowed or not has_champion(settings.out):
+    if settings.promote or not (fault or (is_narrowed and would_replace)):
         promote(settings.out, run)
-        return f"The champion, which scores, is now {run}."
+        return f"The champion, which scores, is now {run}." + (f" Warning: {fault}." if fault else "")
+    if not would_replace:
+        raise InputError(f"There is still no champion: {fault}. Check the log's dates and columns, or add --promote.")
     try:
         champion = str(read_champion(settings.out))
     except InputError as error:
         champion = f"unreadable ({error})"
-    return f"The champion, which scores, is still {champion}. A narrowed run replaces it only with --promote."
+    which = f"Since {fault}, this" if fault else "A narrowed"
+    return f"The champion, which scores, is still {champion}. {which} run replaces it only with --promote."

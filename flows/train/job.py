@@ -7,6 +7,7 @@ from features.cohorts import today, training_cohorts
 from features.engine.spreadsheet import write_csv
 from features.settings import Recipe, Settings
 from features.staging.log import Log
+from features.staging.outline import Outline
 from features.table.build import FeatureTable, build_table
 from features.table.selection import labelled
 from flows.modeling.evaluation.study import Study
@@ -16,7 +17,10 @@ from flows.reporting.training_page import write_training_page
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
 from flows.store.records import library_versions
-from flows.store.runs import CohortRecord, RecordedSettings, RowCounts, Run
+from flows.store.runs import CohortRecord, RecordedSettings, RowCounts, Run, write_outline
+
+# A rule that leads by less AUC than this is as good as the model, however sure the lead.
+RULE_MARGIN = 0.01
 
 
 def train_run(workspace: Workspace, log: Log) -> tuple[Run, Training]:
@@ -33,6 +37,7 @@ def train_run(workspace: Workspace, log: Log) -> tuple[Run, Training]:
         write_csv(training.metrics, folder / "metrics.csv")
         (folder / "metrics.md").write_text(f"# Repeat buyers\n\n{text}", encoding="utf-8")
         training.predictions.write_parquet(folder / "predictions.parquet")
+        write_outline(folder, Outline.of(log, settings.as_of, workers))
 
     def fill(folder: Path) -> None:
         steps("Write the tables", write_tables, folder)
@@ -73,4 +78,9 @@ def _record(settings: Settings, log: Log, table: FeatureTable, training: Trainin
         ),
         candidates=training.facts,
         skipped=training.skipped,
+        beaten_by=tuple(
+            f"the {rule.recipe} rule"
+            for rule in training.rules
+            if training.is_beaten_by(rule.predictions["prob"], RULE_MARGIN)
+        ),
     )

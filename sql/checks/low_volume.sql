@@ -16,12 +16,19 @@ compared as (
     window earlier as (
         partition by dayofweek(day) order by day range between interval 56 days preceding and interval 1 day preceding
     )
+),
+
+-- Some shops have such days by nature: on holidays, or between appeals.
+quietest as (
+    select *, quantile_cont(events / usual, 0.02) over earlier as quiet_share
+    from compared
+    window earlier as (order by day range between interval 400 days preceding and interval 1 day preceding)
 )
 
 select day, events, usual
-from compared
+from quietest
 where day > coalesce($known_day::date, (select max(day) - 1 from days))
     and weeks >= 3
     and usual >= $fewest_usual_events
-    and events < $low_share * usual
+    and events < least($low_share, quiet_share / 2) * usual
 order by day

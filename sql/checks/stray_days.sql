@@ -11,5 +11,7 @@ usual as (
 
 select day, day_before
 from steps, usual
-where from_the_end <= 2 and day - day_before > greatest($longest_pause_days, 2 * pause)
+where from_the_end <= 2
+    and day > coalesce($accepted_day::date, day - 1)
+    and day - day_before > greatest($longest_pause_days, 2 * pause)
 order by day

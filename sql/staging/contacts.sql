@@ -2,7 +2,7 @@
 {# The users file is taken to be newer than any event. #}
 {% set day = "date '9999-12-31'" if is_profile else "coalesce(day, date '0001-01-01')" if "day" in mapped else "date '0001-01-01'" %}
 select
-    {{ "lower(user_id)" if lowercase else "user_id" }} as user_id,
+    user_id,
     {% for name in names %}
     {% set value = name if name in mapped else "null::varchar" %}
     max({'day': {{ day }}, 'value': {{ value }}}) filter ({{ value }} is not null) as {{ name }},

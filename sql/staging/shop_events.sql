@@ -2,7 +2,7 @@
 {% set id = "bigint" if events.id_type == "integer" else "varchar" %}
 {% set types = {"item_id": id, "category_id": id, "brand_id": id, "order_id": "varchar", "status": "varchar",
     "cancelled": "varchar", "quantity": "double", "amount": "double", "unit_price": "double", "order_total": "double"} %}
-{% set of_order = ["user_id", "merchant_id", "day", "status", "cancelled", "order_total"] | select("in", mapped) | list %}
+{% set of_order = ["user_id", "user_as_written", "merchant_id", "day", "status", "cancelled", "order_total"] | select("in", mapped) | list %}
 with lines as (
     select
         *,
@@ -50,8 +50,7 @@ filled as (select *, false as filled_from_order from lines),
 
 judged as (
     select
-        * replace ({{ "lower(user_id)" if lowercase else "user_id" }} as user_id),
-        {{ "user_id <> lower(user_id)" if lowercase else "false" }} as lowercased,
+        *,
         code = $return or (code = $buy and least(quantity, amount, unit_price, order_total) < 0) as is_return,
         case
             when code is null then {{ reasons.index("ignored_action") }}
@@ -97,7 +96,8 @@ select
     (case when is_return then $return else code end)::utinyint as action,
     abs(quantity) as quantity,
     abs(money) as amount,
-    {{ "order_id, filled_from_order, lowercased, money <> order_total as shared_total," if noted }}
+    coalesce(user_id <> user_as_written, false) as lowercased,
+    {{ "order_id, filled_from_order, money <> order_total as shared_total," if noted }}
     {{ "line," if numbered }}
     left_out
 from priced

@@ -54,7 +54,7 @@ def test_a_cluster_gives_the_same_features_and_scores_though_a_worker_dies(clust
     with ThreadPoolExecutor() as pool:
         running = pool.submit(run, "flows.train", *there, *train, "--scheduler", cluster.address)
         # The log has two buckets, so by now each worker is in the middle of one.
-        wait_for(lambda: running.done() or list(tmp_path.glob("there/cache/features/.unfinished-*/work/*/*")))
+        wait_for(lambda: running.done() or list(tmp_path.glob("there/cache/features/.unfinished-*/*/work/*/*")))
         doomed.kill()
         assert not running.done(), running.result()
         running.result()

@@ -10,6 +10,8 @@ from polars.testing import assert_frame_equal
 
 import features
 from flows import modeling
+from flows.intent.store import IntentRun
+from tests.logs import random_orders
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
 INPUTS = {"tmall": {"data": "tmall/data"}, "shop": {"config": "shop/shop.toml"}}
@@ -61,6 +63,7 @@ def test_the_nights_carry_on(stored, command, server):
     out = stored / "shop/out"
     drift, outcomes = (pl.read_parquet(out / f"current/{name}.parquet") for name in ("drift", "outcomes"))
     champion, [day, *_] = (out / "champion.json").read_text(), sorted(stored.glob("shop/later/*"))
+    groups = pl.read_parquet(out / "campaign.parquet").select(pl.col("user_id").str.to_lowercase(), "group")
     day.rename(stored / "shop/orders" / day.name)
 
     said = command("nightly", "--config", "shop/shop.toml", "--out", out).out
@@ -70,9 +73,29 @@ def test_the_nights_carry_on(stored, command, server):
     assert_frame_equal(new_drift.head(len(drift)), drift)
     assert_frame_equal(new_outcomes.head(len(outcomes)), outcomes)
     assert str(new_drift["as_of"][-1]) == day.stem and new_drift["psi"][-1] > 0
+    both = pl.read_parquet(out / "campaign.parquet").join(groups, on="user_id")
+    assert len(both) > 50 and both["group"].to_list() == both["group_right"].to_list()
     # The second stored night's horizon closes tonight.
     [realised] = new_outcomes[len(outcomes) :].to_dicts()
     orders = pl.read_csv("shop/orders/*.csv", try_parse_dates=True)
     scored = pl.read_parquet(sorted(out.glob("scorings/*"))[1] / "scores.parquet")
     buyers = orders.filter(pl.col("day") > realised["as_of"], pl.col("quantity") > 0)["customer"]
     assert realised["positives"] == len(set(buyers) & set(scored["user_id"])) > 0
+
+
+def test_a_stored_champion_tells_another_shop_and_a_broken_export(stored, command, server):
+    flags, history = ("--config", "shop/shop.toml", "--out", "shop/out"), min(stored.glob("shop/orders/*"))
+    history.write_text("\n".join(history.read_text().splitlines()[:100]))
+    assert "has lost history" in command("nightly", *flags, status=2).err
+    for path in stored.glob("shop/orders/*"):
+        path.unlink()
+    other = random_orders(seed=1, customers=300, days=92).with_row_index("number")
+    other.with_columns(customer=pl.format("C{}@Example.com", "customer"), sku=1, kind=1).write_csv(history)
+    assert "another shop's log" in command("score", *flags, status=2).err
+
+
+def test_a_stored_intent_run_is_pruned_around_what_was_added(stored):
+    [run] = IntentRun.all_in(stored / "intent/out")
+    (run.folder / "models/notes.txt").write_text("mine")
+    run.discard()
+    assert [path.name for path in run.folder.rglob("*") if path.is_file()] == ["notes.txt"]

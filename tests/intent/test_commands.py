@@ -124,5 +124,18 @@ def test_experiments_displace_only_each_other_and_old_runs_go(tmp_path):
         run = intent_run(is_experiment=is_experiment)
         runs.append(run.save(tmp_path, lambda folder: (folder / "metrics.md").write_text("ours"), {}))
         took_over.append(publish(tmp_path, runs[-1]))
+        (runs[0].folder / "notes.txt").write_text("mine")
     assert took_over[:4] == [True, True, True, False] and (tmp_path / "intent").resolve() == runs[2].folder
-    assert sorted((tmp_path / "intent-runs").iterdir()) == [run.folder for run in (runs[2], *runs[4:])]
+    assert sorted((tmp_path / "intent-runs").iterdir()) == [run.folder for run in (runs[0], runs[2], *runs[4:])]
+    assert [path.name for path in runs[0].folder.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize(("action", "theirs"), [("export", "mine"), ("export", "mine.c"), ("predict", "mine")])
+def test_to_replaces_only_what_the_command_writes(command, out, visits_csv, tmp_path, monkeypatch, action, theirs):
+    monkeypatch.setattr("flows.intent.use.compiler", lambda: None)
+    words = ("intent", action, *[visits_csv] * (action == "predict"), "--out", out, "--to")
+    (tmp_path / theirs).write_text("a,b\n1,2\n")
+    assert "is not what this command writes" in command(*words, "mine", status=2).err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["a,b\n1,2\n"]
+    for _ in range(2):
+        command(*words, "ours")

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from features.errors import InputError
 from flows.nightly.flow import nightly
-from flows.store.scorings import Scoring
+from flows.store.runs import read_champion
+from flows.store.scorings import Scoring, live_scoring
 from tests.nightly.shop import Shop, generated_orders
 
 HORIZON = 7
@@ -21,7 +23,14 @@ def night(shop, **flags):
     return Scoring.read(Path(nightly(config=shop.config, out=shop.out, threads=1, **flags)))
 
 
-@pytest.fixture(scope="package")
+def fails(shop, words, **flags):
+    before = live_scoring(shop.out), read_champion(shop.out)
+    with pytest.raises(InputError, match=words):
+        night(shop, **flags)
+    assert (live_scoring(shop.out), read_champion(shop.out)) == before
+
+
+@pytest.fixture(scope="session")
 def opened(server, tmp_path_factory):
     shop = Shop(tmp_path_factory.mktemp("shop"), ORDERS)
     shop.open(FIRST, HORIZON)

@@ -43,6 +43,10 @@ class Shop:
     def out(self) -> Path:
         return self.folder / "out"
 
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return "--config", str(self.config), "--out", str(self.out)
+
     def last_days(self, count: int) -> list[date]:
         last_day = self.orders.select(DAY.max()).item()
         return [last_day - timedelta(back) for back in reversed(range(count))]
@@ -66,7 +70,7 @@ class Shop:
             rows.write_csv(self.file(day))
 
     def command(self) -> list[str]:
-        return [sys.executable, "-m", "flows.nightly", "--config", str(self.config), "--out", str(self.out)]
+        return [sys.executable, "-m", "flows.nightly", *self.flags]
 
     def is_whole(self) -> bool:
         """Whether the published files are all of one finished scoring, and the champion is undamaged."""

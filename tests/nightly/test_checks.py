@@ -6,20 +6,10 @@ import polars as pl
 import pytest
 
 from features.engine.workers import Workers
-from features.errors import InputError
 from features.staging.checks import check_keys
 from flows.store.nights import Freshness, read_history
-from flows.store.runs import read_champion
-from flows.store.scorings import live_scoring
-from tests.nightly.conftest import FIRST, HORIZON, LATER, night
+from tests.nightly.conftest import FIRST, HORIZON, LATER, fails, night
 from tests.nightly.shop import DAY
-
-
-def fails(shop, words, **flags):
-    before = live_scoring(shop.out), read_champion(shop.out)
-    with pytest.raises(InputError, match=words):
-        night(shop, **flags)
-    assert (live_scoring(shop.out), read_champion(shop.out)) == before
 
 
 @pytest.mark.parametrize(("day", "check"), [("2199-01-01", "future_dates"), ("2022-01-01", "date_leaps")])

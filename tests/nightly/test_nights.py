@@ -76,7 +76,7 @@ def test_only_new_files_are_parsed_and_a_copy_counts_once(shop, capsys):
 
     copy.unlink()
     shop.file(LATER[0]).unlink()
-    assert night(shop).table("scores").equals(before)
+    assert night(shop, accept_log=True).table("scores").equals(before)
 
 
 def test_a_change_to_the_do_not_contact_file_is_something_new(shop):

@@ -4,8 +4,11 @@ from datetime import timedelta
 
 import polars as pl
 import pytest
+from sklearn.metrics import roc_auc_score
 
+import features
 from features.settings import Nightly
+from flows import modeling
 from flows.nightly.due import why_due
 from flows.store.nights import read_history
 from flows.store.runs import Run, read_champion
@@ -42,7 +45,7 @@ def test_drift_retrains_and_is_then_measured_against_the_new_champion(shop):
     in_cents.write_csv(shop.file(FIRST))
     notes = decided(shop, LATER[0])
     assert notes.decision.startswith("The PSI of")
-    assert notes.promoted
+    assert notes.promoted and "so it was not compared" in notes.decision
     assert read_history(shop.out).drift.filter(run=notes.run)["psi"].max() == 0
 
 
@@ -52,7 +55,7 @@ def test_a_clearly_worse_challenger_is_rejected_and_not_tried_again_at_once(shop
     # The classic recipe is left with the rare buyers alone to learn from.
     shop.config.write_text(f'sampler = "over"\n{shop.config.read_text()}[outliers.user]\nbuys = 6\n')
     notes = decided(shop, LATER[1])
-    assert "is rejected, as clearly worse than" in notes.decision
+    assert "is rejected, as it is clearly" in notes.decision
     assert notes.figures["the champion's settings"].auc > notes.figures["the challenger"].auc
     assert decided(shop, LATER[2]).challenger is None
     assert read_champion(shop.out) == champion
@@ -61,6 +64,7 @@ def test_a_clearly_worse_challenger_is_rejected_and_not_tried_again_at_once(shop
 def test_too_little_data_to_retrain_does_not_stop_the_scoring(shop):
     shop.configure(HORIZON, retrain_days=1)
     shop.orders.filter(DAY.is_between(FIRST - timedelta(10), FIRST)).write_csv(shop.file(FIRST))
+    shop.config.write_text(f"accept_log = true\n{shop.config.read_text()}")
     notes = decided(shop, LATER[0])
     assert "Retraining failed, so the champion stays. The log covers" in notes.decision
     assert night(shop).as_of == LATER[0]
@@ -89,3 +93,20 @@ def test_a_rollback_scores_and_holds_through_the_cooldown(shop, command):
     rows = command("runs", "--out", shop.out).out.splitlines()[2:]
     assert [(row.split()[1], "yes" in row) for row in rows] == [(run.id, run == old) for run in Run.all_in(shop.out)]
     command("runs", "--out", shop.out, "--promote", "nothing", status=2)
+
+
+def test_far_drift_is_a_warning_during_the_cooldown(shop):
+    shop.orders.filter(DAY.le(FIRST)).with_columns(pl.col("UnitPrice") * 100).write_csv(shop.file(FIRST))
+    notes = decided(shop, LATER[0])
+    assert "Retraining waits for the end of the cooldown" in notes.decision and "That is far" in notes.warnings[0]
+
+
+def test_the_real_champion_is_compared_on_rows_that_it_has_not_seen(shop):
+    champion = modeling.load_champion(shop.out)
+    shop.configure(HORIZON, retrain_days=HORIZON)
+    for day in LATER[:HORIZON]:
+        shop.deliver(day)
+    notes = decided(shop)
+    held_out = features.build(config=shop.config, out=shop.out).filter(cutoff=FIRST)
+    auc = roc_auc_score(held_out["label"], modeling.score(champion, held_out)["prob"])
+    assert notes.figures["the champion"].auc == pytest.approx(auc) != notes.figures["the challenger"].auc

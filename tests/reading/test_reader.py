@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import random
+import traceback
 from datetime import UTC, date, datetime
 
 import polars as pl
@@ -79,8 +80,16 @@ REFUSED = {
 
 @pytest.mark.parametrize("message", REFUSED)
 def test_refusals_name_the_cause(read, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError) as refusal:
         read(REFUSED[message])
+    assert message in refusal.value.in_full
+
+
+@pytest.mark.parametrize("content", [CLEAN + "3,a,Ann O'Neil,1\n", "Ann O'Neil,Bath,paid,yes\n", "Ann O'Neil;Bath\n"])
+def test_what_a_file_holds_is_quoted_for_the_terminal_only(read, content):
+    with pytest.raises(InputError) as refusal:
+        read(content)
+    assert "Neil" in refusal.value.in_full and "Neil" not in "".join(traceback.format_exception(refusal.value, limit=0))
 
 
 def test_long_integers_stay_exact_even_far_down(read):

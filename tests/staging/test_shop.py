@@ -6,7 +6,7 @@ import pytest
 
 from features.errors import InputError
 from features.schema import BUY, CLICK, RETURN
-from features.staging import inspect, read_contacts, read_user_list
+from features.staging import inspect, read_contacts
 from features.staging.shop.suggest import suggest
 from tests.staging.conftest import events_of
 
@@ -20,7 +20,7 @@ def suggested(path):
 
 
 def test_ids_come_back_as_written(desk):
-    ids = ["007", "12345678901234567890", "7", "=1+1", "Ann@example.com", "NA"]
+    ids = ["007", "12345678901234567890", "7", "=1+1", "Ann", "NA"]
     desk.put("log.csv", "who,when", *(f"{user},2024-01-02" for user in ids))
     log = desk.stage(PLAIN)
     assert events_of(log, "user_id", "merchant_id", "action") == [(user, "shop", BUY) for user in ids]
@@ -40,7 +40,7 @@ def test_every_row_that_is_no_purchase_is_counted(desk):
 def test_actions(desk):
     desk.put("log.csv", "who,when,type", "a,2024-01-02,0", "a,2024-01-02,1.0", "a,2024-01-02,Share")
     mapping = PLAIN | {"action": "type", "actions": {"click": [0], "buy": [1]}}
-    with pytest.raises(InputError, match=r"line 4, column 'type': found 'Share'.*`actions`"):
+    with pytest.raises(InputError, match=r"line 4, column 'type': found .*`actions`"):
         desk.stage(mapping)
     mapping["actions"]["ignore"] = ["share"]
     assert events_of(desk.stage(mapping), "action") == [(CLICK,), (BUY,)]
@@ -131,18 +131,26 @@ def test_users_items_pairs_and_contacts(desk):
         inspect(desk.settings(mapping, **flags | {"campaign": {"columns": ["phone"]}}))
 
 
-@pytest.mark.parametrize("top", [[], ["who"], ["Unsubscribed"]])
 @pytest.mark.parametrize(
-    ("mapping", "cells", "ids"),
+    ("rule", "users", "changed"),
     [
-        ({"lowercase_users": True}, ["Ann@x.org", "", " 007", "12.0"], {"ann@x.org", "007", "12"}),
-        ({"id_type": "integer"}, ["5", "12.0"], {5, 12}),
+        ({}, ["Bob", "ann@x.org", "ann@x.org"], 1),
+        ({"lowercase_users": True}, ["ann@x.org", "ann@x.org", "bob"], 2),
+        ({"lowercase_users": False}, ["Ann@X.org", "Bob", "ann@x.org"], None),
     ],
 )
-def test_nobody_on_a_user_list_is_missed(desk, top, mapping, cells, ids):
-    assert ids <= set(read_user_list(desk.settings(PLAIN | mapping), desk.put("stop.csv", *top, *cells)))
+def test_addresses_match_in_any_case_unless_told_otherwise(desk, rule, users, changed):
+    desk.put("log.csv", "who,when", *(f"{user},2024-01-02" for user in ("Ann@X.org", "ann@x.org", "Bob")))
+    log = desk.stage(PLAIN | rule, pairs=desk.put("pairs.csv", "user_id,who", "1,Ann@X.org"))
+    assert ([user for (user,) in events_of(log, "user_id")], log.sources[0].counts.get("lowercased")) == (
+        users,
+        changed,
+    )
+    assert pl.read_parquet(log.to_score)["user_id"].item() in users
 
 
-def test_a_user_list_without_the_user_column_is_refused(desk):
-    with pytest.raises(InputError, match="no column 'user_id' or 'who'"):
-        read_user_list(desk.settings(PLAIN), desk.put("stop.csv", "name,phone", "Ann,1"))
+@pytest.mark.parametrize("column", ["quantity", "amount", "unit_price"])
+def test_a_number_too_large_for_a_feature_is_a_bad_row(desk, column):
+    desk.put("log.csv", "who,when,n", "a,2024-01-02,1", "a,2024-01-02,1e39")
+    with pytest.raises(InputError, match=r"line 3, column 'n'.*a number below 1e\+15"):
+        desk.stage(PLAIN | {column: "n"})

@@ -54,7 +54,7 @@ def test_a_delivery_under_any_name_with_month_and_day(desk):
     [
         ("user_log_format1.csv", [LOG], "log is empty"),
         ("user_log_format1.csv", [LOG, "1,1,1,1,1,0230,0"], "line 2, column 'time_stamp'"),
-        ("user_log_format1.csv", [LOG, "1,1,1,1,1,0829,4"], "line 2, column 'action_type': found '4'"),
+        ("user_log_format1.csv", [LOG, "1,1,1,1,1,0829,4"], "line 2, column 'action_type'"),
         ("user_log_format1.csv.gz", [LOG], "two forms"),
         ("more.csv", ["1,1,1,1,1,0829,0"], "no header"),
         ("train_format1.csv", [LABELS, "1,1,2"], "label of 0 or 1"),

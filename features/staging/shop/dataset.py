@@ -11,7 +11,7 @@ from features.reading import Column, Table, open_table
 from features.settings.mapping import Events
 from features.staging.dataset import Dataset, InputFile, ParseResult, Role
 from features.staging.discovery import files_at
-from features.staging.shop.mapped_columns import event_columns, item_columns, user_columns
+from features.staging.shop.mapped_columns import event_columns, item_columns, user_column, user_columns
 from features.staging.shop.orders import ONE_SHOP, parse_orders
 from features.staging.shop.profiles import with_codes
 
@@ -21,7 +21,7 @@ class Shop(Dataset):
     events: Events
 
     labels_from_log = True
-    extra_columns = ("quantity", "amount")
+    extra_columns = ("quantity", "amount", "lowercased")
 
     @property
     def has(self) -> frozenset[str]:
@@ -39,8 +39,34 @@ class Shop(Dataset):
     @property
     def user_column(self) -> Column:
         users = self.settings.users
-        names = ("user_id", self.events.user, *([users.user] if users else []), "user")
-        return Column("user_id", self.events.id_type, tuple(dict.fromkeys(names)))
+        # The shop's own names come first: a mail tool's export has a user_id of its own.
+        return user_column(self.events, self.events.user, *([users.user] if users else []), "user_id", "user")
+
+    @property
+    def meaning(self) -> dict[str, object]:
+        events = self.events
+        mapped = self.has | {key for key in ("action", "order", "status", "cancelled") if getattr(events, key)}
+        return {
+            "the input": "a shop log (--config)",
+            "the mapped columns": sorted(mapped | {"user", "time"}),
+            "actions": events.action and events.action_words,
+            "exclude_statuses": events.status and _as_set(events.exclude_statuses),
+            "exclude_items": _as_set(events.exclude_items),
+            "anonymous_users": _as_set(events.anonymous_users),
+            "timezone": events.timezone,
+        }
+
+    @property
+    def headers(self) -> dict[str, object]:
+        events, items = self.events, self.settings.items
+        return {
+            **{
+                f"{key}_id": (getattr(events, key), getattr(items, key, None))
+                for key in ("merchant", "item", "category", "brand")
+            },
+            "quantity": events.quantity,
+            "amount": (events.amount, events.unit_price, events.order_total),
+        }
 
     @property
     def has_orders(self) -> bool:
@@ -48,11 +74,7 @@ class Shop(Dataset):
 
     @property
     def needs_merge(self) -> bool:
-        return bool(self.has_orders or self.settings.items or self.lowercases)
-
-    @property
-    def lowercases(self) -> bool:
-        return self.events.lowercase_users and self.events.id_type == "text"
+        return bool(self.has_orders or self.settings.items)
 
     def find_files(self) -> list[InputFile]:
         settings, events = self.settings, self.events
@@ -77,7 +99,7 @@ class Shop(Dataset):
         if file.role == "events":
             return open_table(file.path, event_columns(events), events.encoding)
         if file.role == "users" and users:
-            return open_table(file.path, user_columns(users, ids), users.encoding)
+            return open_table(file.path, user_columns(users, events), users.encoding)
         if file.role == "items" and items:
             return open_table(file.path, item_columns(items, ids), items.encoding)
         merchant = [Column("merchant_id", ids, ("merchant_id", events.merchant, "merchant"))] if events.merchant else []
@@ -87,14 +109,13 @@ class Shop(Dataset):
         return parse_orders(self, self.events, self.open(file), folder, budget)
 
     def normalise(self, role: Role, rows: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
-        counts = {}
-        if self.lowercases and "user_id" in rows:
-            lowered = rows["user_id"].str.to_lowercase()
-            counts["lowercased"] = int((lowered != rows["user_id"]).sum())
-            rows = rows.with_columns(lowered)
-        if role == "pairs" and "merchant_id" not in rows:
-            rows = rows.with_columns(merchant_id=pl.lit(ONE_SHOP))
         if role == "users":
-            rows, unknown = with_codes(rows)
-            counts |= unknown
-        return rows, counts
+            coded, unknown = with_codes(rows.drop("user_as_written", "consent", strict=False))
+            return coded, unknown | {"lowercased": int((rows["user_id"] != rows["user_as_written"]).sum())}
+        if role == "pairs" and "merchant_id" not in rows:
+            return rows.with_columns(merchant_id=pl.lit(ONE_SHOP)), {}
+        return rows, {}
+
+
+def _as_set(words: tuple[str, ...]) -> list[str]:
+    return sorted({word.lower() for word in words})

@@ -7,16 +7,35 @@ from features.reading import Column, Kind
 from features.settings.mapping import Events, Items, Users
 from features.staging.tmall.formats import PROFILE
 
+# Sums and products of smaller numbers still fit a feature's 32 bits.
+LARGEST = 1e15
+
+
+def user_column(events: Events, *headers: str) -> Column:
+    """Every file's customers are read as this column, and so are spelled alike."""
+    rule: Any = {None: "addresses", True: "all", False: "none"}[events.lowercase_users]
+    return Column("user_id", events.id_type, tuple(dict.fromkeys(headers)), lowercase=rule)
+
 
 def event_columns(events: Events) -> tuple[Column, ...]:
     ids = events.id_type
     kinds: dict[str, Kind] = {"merchant": ids, "item": ids, "category": ids, "brand": ids, "order": "text"}
-    values: dict[str, Kind] = {"status": "text", "cancelled": "text", "quantity": "number", "amount": "number"}
-    values |= {"unit_price": "number", "order_total": "number"}
+    expected = f"a number below {LARGEST:g} with a clear decimal mark, such as 1234.5"
     return (
-        *_mapped("user_id", ids, events.user),
+        *_user_as_written_too(events, events.user),
         *(column for key, kind in kinds.items() for column in _mapped(f"{key}_id", kind, getattr(events, key))),
-        *(column for key, kind in values.items() for column in _mapped(key, kind, getattr(events, key))),
+        *(
+            column
+            for key in ("status", "cancelled", "consent")
+            for column in _mapped(key, "text", getattr(events, key))
+        ),
+        *(
+            column
+            for key in ("quantity", "amount", "unit_price", "order_total")
+            for column in _mapped(
+                key, "number", getattr(events, key), check=f"abs({key}) < {LARGEST}", expected=expected
+            )
+        ),
         # An order's date may stand on its first line only.
         Column(
             "day",
@@ -39,9 +58,10 @@ def event_columns(events: Events) -> tuple[Column, ...]:
     )
 
 
-def user_columns(users: Users, ids: Kind) -> tuple[Column, ...]:
+def user_columns(users: Users, events: Events) -> tuple[Column, ...]:
     return (
-        *_mapped("user_id", ids, users.user),
+        *_user_as_written_too(events, users.user),
+        *_mapped("consent", "text", users.consent),
         *_mapped("gender", "text", users.gender),
         *_mapped("age", "text", users.age),
         *([replace(PROFILE[0], headers=(users.age_range,))] if users.age_range else []),
@@ -52,6 +72,11 @@ def item_columns(items: Items, ids: Kind) -> tuple[Column, ...]:
     return tuple(
         column for key in ("item", "category", "brand") for column in _mapped(f"{key}_id", ids, getattr(items, key))
     )
+
+
+def _user_as_written_too(events: Events, header: str) -> tuple[Column, ...]:
+    """The second column only serves to count the ids that were changed."""
+    return replace(user_column(events, header), blank_ok=True), *_mapped("user_as_written", events.id_type, header)
 
 
 def _mapped(name: str, kind: Kind, header: str | None, **rules: Any) -> tuple[Column, ...]:

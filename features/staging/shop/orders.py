@@ -33,7 +33,7 @@ def parse_orders(shop: Dataset, events: Events, table: Table, folder: Path, budg
     buckets = 1 if noted else bucket_count(table.cells.estimated_rows)
 
     def as_events(rows: str, *, numbered: bool = False) -> str:
-        shape = {"mapped": set(table.positions), "events": events, "lowercase": shop.lowercases, "noted": noted}
+        shape = {"mapped": set(table.positions), "events": events, "noted": noted}
         return render("staging/shop_events", rows=rows, numbered=numbered, reasons=LEFT_OUT, words=words, **shape)
 
     def write(rows: str) -> int:
@@ -56,9 +56,9 @@ def parse_orders(shop: Dataset, events: Events, table: Table, folder: Path, budg
             refuse(table.path, rejects, max_bad_rows)
         notes, last_day = bucket_notes(database, folder, buckets), None
         counts |= {"events": notes.events, "returns": sum(row.events for row in notes.daily if row.action == RETURN)}
+        database.view("lines", part_files(folder))
+        counts |= database.row(render("staging/changes", noted=noted))
         if noted:
-            database.view("lines", part_files(folder))
-            counts |= database.row(render("staging/changes"))
             last_day = database.row("select max(day) as day from lines")["day"]
     return FileNotes({"kept": kept - undated} | counts, notes, last_day), rejects
 

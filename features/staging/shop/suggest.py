@@ -46,6 +46,11 @@ KEYS = {
     ),
     "status": ("see exclude_statuses", "financial_status order_status payment_status status post_status"),
     "cancelled": ("filled in for a cancelled order", "cancelled_at canceled_at cancelled canceled"),
+    "consent": (
+        "a customer whose latest answer is not yes is on no list",
+        "accepts_marketing accepts_email_marketing buyer_accepts_marketing email_marketing_consent marketing_consent "
+        "email_consent marketing_opt_in email_opt_in opt_in consent",
+    ),
     "quantity": ("negative: a return", "quantity lineitem_quantity item_quantity qty quantity_refund units"),
     "amount": ("the money of one line", "line_total line_amount item_total line_item_total"),
     "unit_price": ("the price of one unit", "unit_price lineitem_price item_cost item_price product_price price"),
@@ -154,8 +159,6 @@ def _value_lines(values: dict[str, pl.Series]) -> Iterator[str]:
     if ids.str.ends_with(".0").any() and ids.str.contains(r"^(0|[1-9]\d{0,14})(\.0)?$").all():
         yield 'id_type = "integer"  # so that 17850.0 is 17850'
     if (users := values.get("user")) is not None:
-        if users.str.contains("@").any():
-            yield "lowercase_users = true  # Ann@example.com and ann@example.com are one customer"
         lowered = users.str.to_lowercase()
         if nobody := sorted(set(lowered.filter(lowered.is_in(NOBODY)))):
             yield f"anonymous_users = {_toml(nobody)}  # these stand for nobody, like a blank"

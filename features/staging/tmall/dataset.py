@@ -17,6 +17,10 @@ class Tmall(Dataset):
     has = frozenset({"click", "cart", "favorite", "merchant", "item", "category", "brand", "profile"})
     user_column = formats.USER
 
+    @property
+    def meaning(self) -> dict[str, object]:
+        return {"the input": "T-mall files (--data)"}
+
     def find_files(self) -> list[InputFile]:
         return files.find_files(self.settings)
 

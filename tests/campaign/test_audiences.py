@@ -3,12 +3,10 @@ from datetime import date
 import polars as pl
 import pytest
 
-from features.catalog import ALL_FEATURES
 from features.settings import Campaign
-from flows import modeling
-from flows.campaign.audiences import choose, is_control
-from flows.campaign.reasons import reasons
-from flows.modeling.rows import Rows
+from flows.campaign.audiences import choose
+from flows.campaign.control import is_control, with_groups
+from flows.campaign.results import realised
 
 TODAY = date(2024, 6, 1)
 SCORED = pl.DataFrame(
@@ -51,12 +49,18 @@ def test_the_control_group_is_a_fixed_tenth_of_users():
     assert sum(is_control(user, 0.1) for user in range(20_000)) == pytest.approx(2_000, rel=0.05)
 
 
-@pytest.mark.parametrize("direction", [1, -1])
-def test_the_first_reason_is_the_largest_contribution_with_the_rows_own_value(table, direction):
-    model, rows = modeling.train(table, recipe="full", folds=2).model, table.head(20)
-    values, contributions = model.ranker.explain(Rows.of(rows))
-    for row, said in enumerate(reasons(model, rows, direction)["reason_1"]):
-        known = [at for at, value in enumerate(values[row]) if value == value]
-        at = max(known, key=lambda at: direction * contributions[row, at])
-        name = model.ranker.explained[at]
-        assert said == ALL_FEATURES[name].say(rows[name][row] if name in rows else values[row, at])
+def test_an_address_keeps_the_group_of_its_earlier_spelling():
+    written = [f"User{number}@Example.com" for number in range(50)]
+    listed = pl.DataFrame({"user_id": [user.lower() for user in written]})
+    then = with_groups(pl.DataFrame({"user_id": written}), 0.5, listed.clear())["group"]
+    assert with_groups(listed, 0.5, pl.DataFrame({"user_id": written}))["group"].equals(then)
+    assert not with_groups(listed, 0.5, listed.clear())["group"].equals(then)
+
+
+def test_a_stored_list_matches_in_any_case_and_keeps_its_groups():
+    stored = pl.DataFrame(
+        {"user_id": ["Ann@x.org", "Bob@x.org", "Cy@x.org", "cy@x.org"], "merchant_id": "shop", "prob": 0.5}
+    ).with_columns(group=pl.Series(["target", "control", "target", "control"]))
+    figures = realised(stored, stored, pl.DataFrame({"user_id": ["ann@x.org", "cy@x.org"], "merchant_id": "shop"}))
+    names = ("pairs", "positives", "target_users", "control_users", "target_rate", "control_rate")
+    assert [figures[name] for name in names] == [3, 2, 1, 1, 1, 0]

@@ -1,0 +1,52 @@
+"""A command replaces only what it should, and leaves nothing open to everyone."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from flows.store.scorings import Scoring, live_scoring
+from tests.nightly.conftest import FIRST, LATER, night
+
+
+def listed(shop):
+    return set(live_scoring(shop.out).table("campaign")["user_id"])
+
+
+def test_a_look_up_and_a_trial_list_use_nobody_up_and_the_report_stays(shop, command):
+    live, report = live_scoring(shop.out), (shop.out / "report.html").read_bytes()
+    Path("one.csv").write_text("CustomerID\ncustomer-3\n")
+    assert "is a look-up" in command("score", *shop.flags, "--pairs", "one.csv").out
+    assert live_scoring(shop.out) == live
+    assert Scoring.all_in(shop.out)[-1].table("scores")["user_id"].to_list() == ["customer-3"]
+
+    trial, settings = listed(shop), shop.config.read_text()
+    shop.config.write_text(f"{settings}[campaign]\ntop = 5\nskip_listed_days = 7\n")
+    command("score", *shop.flags)
+    assert (shop.out / "report.html").read_bytes() == report
+    sent = listed(shop)
+    shop.deliver(LATER[0])
+    night(shop)
+    assert not listed(shop) & sent and listed(shop) <= trial
+
+
+@pytest.mark.parametrize("name", ["campaign.csv", "scores.parquet", "current"])
+def test_a_file_of_the_users_under_a_published_name_is_kept(shop, command, name):
+    (shop.out / name).unlink()
+    (shop.out / name).write_text("mine")
+    assert "is not one of our outputs" in command("nightly", *shop.flags, status=2).err
+    if name == "campaign.csv":
+        assert "is not one of our outputs" in command("score", *shop.flags, status=2).err
+    assert (shop.out / name).read_text() == "mine"
+
+
+def test_a_copy_with_its_links_followed_just_works(shop, tmp_path):
+    copy = replace(shop, folder=shutil.copytree(shop.folder, tmp_path / "copy"))
+    assert live_scoring(copy.out).id == live_scoring(shop.out).id and live_scoring(copy.out).as_of == FIRST
+    copy.deliver(LATER[0])
+    assert night(copy).as_of == LATER[0] and copy.is_whole()
+    assert sorted(path.name for path in copy.out.iterdir()) == sorted(path.name for path in shop.out.iterdir())
+    files = [path for path in copy.out.rglob("*") if path.is_file() and path.name != ".lock"]
+    assert pl.read_csv(copy.out / "campaign.csv").height and not [path for path in files if path.stat().st_mode & 0o007]
