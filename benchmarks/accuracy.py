@@ -68,7 +68,7 @@ def families(work: Path) -> Rows:
     tables = {name: features.build(REAL_DATA / name, out=work).drop_nulls("label") for name in SLICES}
     members: dict[str, list[str]] = {}
     for name in tables[SLICES[0]].columns:
-        if name in FEATURES and not FEATURES[name].is_ingredient:
+        if name in FEATURES and not FEATURES[name].is_intermediate:
             members.setdefault(FEATURES[name].family, []).append(name)
     costs = family_costs(work, members)
 

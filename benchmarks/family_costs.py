@@ -9,15 +9,13 @@ from features.demo import write_demo
 from features.engine.workers import Workers
 from features.settings import load_settings
 from features.staging import stage
-from features.table.build import build_features
+from features.table.build import build_table
 
 SCALE = 0.05
-# The SQL of the similarity family reads these.
-ALWAYS = ("merchant_repeat_share", "merchant_buyers", "merchant_brand_buyers", "merchant_category_buyers")
 
 
 def family_costs(work: Path, members: dict[str, list[str]]) -> dict[str, float]:
-    """The CPU time that each adds alone, with its ingredients, as a share of the whole. Families share work."""
+    """The CPU time that each adds alone, with its inputs, as a share of the whole. Families share work."""
     write_demo(work / "generated", SCALE)
     settings = load_settings(data=work / "generated", out=work / "costs")
     workers = Workers(settings.cache)
@@ -27,7 +25,7 @@ def family_costs(work: Path, members: dict[str, list[str]]) -> dict[str, float]:
     def seconds(names: list[str]) -> float:
         shutil.rmtree(settings.cache / "features", ignore_errors=True)
         started = time.process_time()
-        build_features(settings, log, cohorts, (*ALWAYS, *names), workers)
+        build_table(settings, log, cohorts, tuple(names), workers)
         return time.process_time() - started
 
     def best(names: list[str]) -> float:

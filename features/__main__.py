@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from features.errors import InputError
 from features.settings import Settings
 from features.settings.flags import INPUT_FLAGS, checked_settings, command_line, run, takes
 
@@ -29,14 +30,25 @@ def check(*, as_json: Annotated[bool, Parameter("--json", help="print JSON")] = 
 
 
 @takes(Settings, *INPUT_FLAGS, "recipe", "limit")
-def build(*, to: Annotated[Path, Parameter(help="a .parquet or .csv file")], **flags: Any) -> None:
+def build(
+    *,
+    to: Annotated[Path | None, Parameter(help="a .parquet or .csv file")] = None,
+    show_sql: Annotated[bool, Parameter(help="print the SQL instead of running it")] = False,
+    **flags: Any,
+) -> None:
     """Write the feature table of the training pairs and the pairs to score."""
+    if not to and not show_sql:
+        raise InputError("Give --to FILE to write the feature table, or --show-sql to print its SQL.")
     settings = checked_settings(flags)
 
     from features.table.export import export
+    from features.table.script import sql_script
 
-    rows, features = export(settings, to)
-    print(f"Wrote {rows:,} rows with {features} features to {to}")
+    if show_sql:
+        print(sql_script(settings))
+    elif to:
+        rows, features = export(settings, to)
+        print(f"Wrote {rows:,} rows with {features} features to {to}")
 
 
 def demo(

@@ -1,30 +1,22 @@
-"""Who buys from a merchant, brand, category or item, how many come back, and what share of the market they are."""
+"""Who buys from a merchant, brand, category or item: how many, how loyal, and how like the pair's user."""
 
 from collections.abc import Iterator
 
-from features.catalog.declaration import (
-    BRAND,
-    CATEGORY,
-    ITEM,
-    MERCHANT,
-    MERCHANT_AGE,
-    MERCHANT_BRAND,
-    MERCHANT_CATEGORY,
-    MERCHANT_GENDER,
-    Feature,
-    N,
-    P,
-    Summary,
-    X,
-    ratio,
-)
+from features.catalog.declaration import MERCHANT, PAIR, Feature, N, P, Subject, Summary, X, divide
 
+ITEM = Subject("item", "item_id", "the item bought: %", "item")
+BRAND = Subject("brand", "brand_id", "the brand bought: %", "brand")
+CATEGORY = Subject("category", "category_id", "the category bought: %", "category")
+BRAND_HERE = Subject("merchant_brand", "merchant_id, brand_id", "the brand here: %", "merchant brand")
+CATEGORY_HERE = Subject("merchant_category", "merchant_id, category_id", "the category here: %", "merchant category")
+SAME_GENDER = Subject("merchant_gender", "merchant_id, gender", "this merchant, same gender: %", "merchant profile")
+SAME_AGE = Subject("merchant_age", "merchant_id, age_range", "this merchant, same age: %", "merchant profile")
 # A share starts from this many imaginary buyers at the overall rate, so that 1 of 2 is not read as 50%.
 PRIOR_BUYERS = 20
 
 
 def buyers() -> Iterator[Feature]:
-    for subject in (MERCHANT, BRAND, CATEGORY, ITEM, MERCHANT_BRAND, MERCHANT_CATEGORY):
+    for subject in (MERCHANT, BRAND, CATEGORY, ITEM, BRAND_HERE, CATEGORY_HERE):
         rows = Summary(subject, "buyers")
         yield from _penetration(rows, "penetration")
         yield from _repeat(rows, "repeat")
@@ -33,26 +25,46 @@ def buyers() -> Iterator[Feature]:
             yield from _per_buyer(rows, "buys", "purchases", "user aggregates")
     yield from _per_buyer(Summary(MERCHANT, "buyers"), "items", "items", "user aggregates", "item")
 
-    for subject in (MERCHANT_GENDER, MERCHANT_AGE):
+    for subject in (SAME_GENDER, SAME_AGE):
         rows, family = Summary(subject, "buyers"), "age and gender"
         yield from _penetration(rows, family)
         yield from _repeat(rows, family)
         yield from _per_buyer(rows, "buy_days", "purchase days", family)
         yield from _per_buyer(rows, "buys", "purchases", family)
-        yield subject.feature("buyers_share", family, ratio("@buyers", "merchant_buyers"), f"{P} of its buyers")
+        yield subject.ratio("buyers_share", family, "@buyers", "merchant_buyers", f"{P} of its buyers")
 
-    for subject, thing in ((MERCHANT_BRAND, "brand"), (MERCHANT_CATEGORY, "category")):
+    family = "market share"
+    for subject, dimension in ((BRAND_HERE, "brand"), (CATEGORY_HERE, "category")):
         for count, noun in (("buyers", "buyers"), ("sales", "purchases")):
-            for whole in ("merchant", thing):
-                share, meaning = ratio(f"@{count}", f"{whole}_{count}"), f"{P} of the {whole}'s {noun}"
-                yield subject.feature(f"{count}_of_{whole}", "market share", share, meaning)
-    share = ratio("@buyers", "merchant_buyers")
-    yield ITEM.feature("buyers_of_merchant", "market share", share, f"{P} of the merchant's buyers")
+            for of in ("merchant", dimension):
+                meaning = f"{P} of the {of}'s {noun}"
+                yield subject.ratio(f"{count}_of_{of}", family, f"@{count}", f"{of}_{count}", meaning)
+    yield ITEM.ratio("buyers_of_merchant", family, "@buyers", "merchant_buyers", f"{P} of the merchant's buyers")
+
+
+def similarity() -> Iterator[Feature]:
+    for kind, noun in (("brand", "brands"), ("category", "categories")):
+        inputs = ("merchant_buyers", f"merchant_{kind}_buyers")
+        rows = Summary(PAIR, "overlap", kind, carried="purchase_counts", inputs=inputs)
+        for statistic, words in (("sum", f"the {noun} sold"), ("max", f"the best-matching {kind}")):
+            meaning = f"{X} purchases, weighted by market share, of {words}"
+            yield rows.count(f"{kind}_match_{statistic}", "similarity", f"{statistic}(buys * share)", meaning)
+
+    rows = Summary(PAIR, "other_merchants", carried="interactions", inputs=("merchant_repeat_share",))
+    meaning = f"{P} of buyers come back at the shops they use besides buying"
+    yield rows.feature("peer_repeat_share", "similarity", "avg(share)", meaning)
+
+    for matrix, verb, needs in (("visits", "visit", "browsing"), ("purchases", "buy from", "")):
+        rows = Summary(PAIR, "latent_similarity", matrix, carried="interactions", factors=f"factors_{matrix}")
+        meaning = f"likeness of {X} between the other shops they {verb} and what is sold"
+        yield rows.feature(f"{matrix}_cosine", "latent factors", "max(cosine)", meaning, needs, is_steady=True)
+        meaning = f"they {verb} {X} other shops with customers like those"
+        yield rows.count(f"{matrix}_dot", "latent factors", "max(dot)", meaning, needs)
 
 
 def _penetration(rows: Summary, family: str) -> Iterator[Feature]:
     yield rows.count("buyers", family, "sum(buyers)", f"{N} buyers")
-    yield rows.count("sales", family, "sum(buyers * buys)", f"{N} purchases", is_ingredient=True)
+    yield rows.count("sales", family, "sum(buyers * buys)", f"{N} purchases", is_intermediate=True)
     newcomers = "sum(buyers * is_newcomer::int) / sum(buyers)"
     yield rows.feature("newcomer_share", family, newcomers, f"{P} of buyers first bought on the last day")
 
@@ -78,6 +90,6 @@ def _per_buyer(rows: Summary, column: str, noun: str, family: str, needs: str = 
         yield rows.feature(f"{name}_max", family, f"max({column})", f"up to {N} {noun} for one buyer", needs)
 
 
-def _smoothed(part: str, whole: str) -> str:
-    overall = ratio(f"sum({part}) over ()", f"sum({whole}) over ()")
-    return f"({part} + {PRIOR_BUYERS} * {overall}) / ({whole} + {PRIOR_BUYERS})"
+def _smoothed(part: str, total: str) -> str:
+    overall = divide(f"sum({part}) over ()", f"sum({total}) over ()")
+    return f"({part} + {PRIOR_BUYERS} * {overall}) / ({total} + {PRIOR_BUYERS})"

@@ -1,6 +1,6 @@
 """Prints docs/feature-dictionary.md: `python -m features.catalog.dictionary`."""
 
-from features.catalog import ALL_FEATURES, Feature
+from features.catalog import ALL_FEATURES
 
 INTRODUCTION = """# Feature dictionary
 
@@ -10,16 +10,12 @@ Every feature of the full recipe, written from the declarations in `features/cat
 
 
 def dictionary() -> str:
-    families: dict[str, list[Feature]] = {}
+    sections: dict[str, str] = {}
     for feature in ALL_FEATURES.values():
-        if not feature.is_ingredient:
-            families.setdefault(feature.family, []).append(feature)
-    sections = [
-        f"## {family.capitalize()}\n\n| Feature | Meaning |\n|---|---|\n"
-        + "\n".join(f"| `{feature.name}` | {feature.in_words} |" for feature in features)
-        for family, features in families.items()
-    ]
-    return "\n\n".join([INTRODUCTION, *sections])
+        if not feature.is_intermediate:
+            sections.setdefault(feature.family, f"## {feature.family.capitalize()}\n\n| Feature | Meaning |\n|---|---|")
+            sections[feature.family] += f"\n| `{feature.name}` | {feature.in_words} |"
+    return "\n\n".join([INTRODUCTION, *sections.values()])
 
 
 if __name__ == "__main__":

@@ -9,16 +9,8 @@ _OF_THE_BUYER = {
     **dict.fromkeys(["fading_days_7d", "fading_days_30d", "fading_buy_days_14d", "fading_buy_days_60d"], 1),
     **dict.fromkeys(["buy_days", "buys", "spend_rate", "items", "items_bought", "categories"], 1),
 }
-_OF_LOYALTY = dict.fromkeys(
-    [
-        "merchant_repeat_share",
-        "merchant_repeat_day_ratio",
-        "merchant_buys_per_buyer_mean",
-        "merchant_gender_buys_per_buyer_mean",
-        "user_repeat_share",
-    ],
-    1,
-)
+_OF_THE_MERCHANT = ("repeat_share", "repeat_day_ratio", "buys_per_buyer_mean", "gender_buys_per_buyer_mean")
+_OF_LOYALTY = {f"merchant_{name}": 1 for name in _OF_THE_MERCHANT} | {"user_repeat_share": 1}
 
 
 def drivers(features: tuple[str, ...]) -> dict[str, int]:

@@ -3,13 +3,13 @@
 from features.catalog.declaration import MERCHANT, Feature, P, Summary
 
 # JSON such as {"id": ["602", "737"], "share": [0.75, 0.25]}: what a merchant mostly sells.
-CATEGORY_MIX = Summary(MERCHANT, "category_mix").feature(
+CATEGORY_MIX = Summary(MERCHANT, "category_mix", carried="merchant_assortment").feature(
     "category_mix",
     "target encoding",
-    "to_json({id: list(category_id::varchar order by place), share: list(share order by place)})",
+    "to_json({id: list(category_id::varchar order by rank), share: list(share order by rank)})",
     "its leading categories and their shares",
     "category",
-    is_ingredient=True,
+    is_intermediate=True,
     type="varchar",
 )
 

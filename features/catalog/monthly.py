@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from features.catalog.declaration import MONTH_DAYS, MONTHS, Feature, N, Summary, X, ratio
+from features.catalog.declaration import MONTH_DAYS, MONTHS, Feature, N, Summary, X, divide
 
 
 def monthly(
@@ -14,7 +14,7 @@ def monthly(
         when = f"{month * MONTH_DAYS} to {(month + 1) * MONTH_DAYS - 1} days ago"
         hidden = month == 0 or not each_month
         yield summary.count(
-            f"{name}_month_{month}", "monthly", count_in(month), f"{N} {noun} {when}", needs, is_ingredient=hidden
+            f"{name}_month_{month}", "monthly", count_in(month), f"{N} {noun} {when}", needs, is_intermediate=hidden
         )
 
     months = [f"@{name}_month_{month}" for month in range(MONTHS)]
@@ -24,7 +24,7 @@ def monthly(
     slope = f"({slope}) / {sum((middle - age) ** 2 for age in range(MONTHS))}"
     rise = f"{latest} - {_mean(earlier)}"
 
-    feature = partial(summary.subject.feature, needs=needs)
+    feature = partial(summary.subject.derived, needs=needs, inputs=months)
     yield feature(f"{name}_monthly_mean", "monthly", _mean(months), f"{X} {noun} a month on average")
     yield feature(f"{name}_monthly_std", "monthly", _std(months), f"{noun} vary by {X} from month to month")
     yield feature(f"{name}_monthly_max", "monthly", f"greatest({', '.join(months)})", f"{N} {noun} in the best month")
@@ -32,8 +32,8 @@ def monthly(
     yield feature(f"{name}_monthly_median", "monthly", median, f"{X} {noun} in a typical month")
     yield feature(f"{name}_trend", "trend", slope, f"{noun} change by {X} a month")
     meaning = f"the last month's {noun} exceed the earlier months' by {X} times their"
-    yield feature(f"{name}_rise", "trend", ratio(rise, _mean(earlier)), f"{meaning} mean")
-    yield feature(f"{name}_surge", "trend", ratio(rise, _std(earlier)), f"{meaning} usual swing")
+    yield feature(f"{name}_rise", "trend", divide(rise, _mean(earlier)), f"{meaning} mean")
+    yield feature(f"{name}_surge", "trend", divide(rise, _std(earlier)), f"{meaning} usual swing")
 
 
 def in_month(value: str) -> Callable[[int], str]:

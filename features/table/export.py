@@ -6,22 +6,23 @@ from pathlib import Path
 
 import polars as pl
 
-from features.cohorts import scoring_cohort, training_cohorts
+from features.cohorts import Cohort, scoring_cohort, training_cohorts
 from features.engine.atomic import atomic_write
 from features.engine.lock import locked
 from features.engine.spreadsheet import write_csv
 from features.engine.workers import Workers
 from features.errors import InputError
-from features.settings import Settings
+from features.settings import Recipe, Settings
 from features.staging import dataset_of, input_files, inspect, stage
 from features.staging.checks import require_sound_end
+from features.staging.log import Log
 from features.table.build import build_table
 from features.table.selection import within_limit
 
 
 @contextmanager
-def feature_rows(settings: Settings) -> Iterator[tuple[pl.LazyFrame, tuple[str, ...]]]:
-    """The rows to learn from and to score, and the recipe's features. They can be read until the block ends."""
+def staged_cohorts(settings: Settings) -> Iterator[tuple[Log, list[Cohort], Recipe, Workers]]:
+    """What a build starts from. The output folder is locked until the block ends."""
     inspect(settings)
     with locked(settings.out):
         workers = Workers(settings.cache, settings.threads, settings.memory)
@@ -30,7 +31,14 @@ def feature_rows(settings: Settings) -> Iterator[tuple[pl.LazyFrame, tuple[str, 
         cohorts = training_cohorts(settings, log, workers) if log.labels_from_log or log.labelled else []
         if log.labels_from_log or not cohorts:
             cohorts.append(scoring_cohort(settings, log, workers))
-        table = build_table(settings, log, cohorts, settings.recipe[-1] if settings.recipe else "full", workers)
+        yield log, cohorts, settings.recipe[-1] if settings.recipe else "full", workers
+
+
+@contextmanager
+def feature_rows(settings: Settings) -> Iterator[tuple[pl.LazyFrame, tuple[str, ...]]]:
+    """The rows to learn from and to score, and the recipe's features. They can be read until the block ends."""
+    with staged_cohorts(settings) as start:
+        table = build_table(settings, *start)
         yield within_limit(table.scan(), settings.limit), table.features
 
 

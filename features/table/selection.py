@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 import polars.selectors as cs
 
-from features.catalog import CLASSIC, FEATURES, full_recipe, with_ingredients
+from features.catalog import CLASSIC, FEATURES, full_recipe, with_dependencies
 from features.catalog.encoded import CATEGORY_MIX
 from features.schema import ACTIONS, KEYS
 from features.table.build import CONTEXT, SPEND
@@ -16,12 +16,11 @@ FRAME_COLUMNS = (*KEYS, "label", "label_until", "position", "is_outlier", "has_b
 
 def full_features_in(columns: Sequence[str]) -> tuple[str, ...]:
     """The full recipe's features among a table's columns, without those that are only there as context."""
-    sure = [name for name in columns if name in FEATURES and name not in (*CLASSIC, *CONTEXT, SPEND)]
-    has = {need for feature in with_ingredients(sure) for need in feature.needs.split()}
+    full_only = [name for name in columns if name in FEATURES and name not in (*CLASSIC, *CONTEXT, SPEND)]
+    has = {need for feature in with_dependencies(full_only) for need in feature.needs.split()}
     # The context has every action and profile column. Those that the log lacks are constant, and so unused.
-    return (
-        tuple(name for name in full_recipe(frozenset({*has, "profile", *ACTIONS})) if name in columns) if sure else ()
-    )
+    recipe = full_recipe(frozenset({*has, "profile", *ACTIONS})) if full_only else []
+    return tuple(name for name in recipe if name in columns)
 
 
 def within_limit(rows: pl.LazyFrame, limit: int | None) -> pl.LazyFrame:

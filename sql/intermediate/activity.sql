@@ -2,13 +2,12 @@
 -- which keeps each bucket's part small.
 {% if is_classic %}
 -- The classic recipe needs only totals, which are quicker without the days.
-select {{ keys }}, {% for name, code in ACTION_CODES.items() %}count_if(action = {{ code }})::bigint as {{ name }}, {% endfor %}
-
+select {{ keys }}{% for name, code in ACTION_CODES.items() %}, count_if(action = {{ code }})::bigint as {{ name }}{% endfor +%}
 from {{ ref("history") }} {{ only_cohort }}
 {% else %}
 select
     {{ keys }},
-    {% if subject.is_shared %}
+    {% if subject.spans_buckets %}
     case
         {% for days in WINDOWS %}
         when visits.ago < {{ days }} then {{ days - 1 }}

@@ -3,8 +3,8 @@ select *
 from cohort
 join {{ ref("profiles") }} using (user_id)
 {% if not is_classic %}
-left join {{ ref("leads") }} using (user_id, merchant_id)
+left join {{ ref("last_item_bought") }} using (user_id, merchant_id)
 {% endif %}
 {% for summary in summaries %}
-left join {{ summary.name }} using ({{ summary.subject.keys | join(", ") }})
+left join {{ summary.name }} using ({{ summary.subject.keys }})
 {% endfor %}

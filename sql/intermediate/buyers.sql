@@ -13,7 +13,7 @@ select
     {{ keys }},
     buy_days,
     buys,
-    {{ "items," if subject.name == "merchant" }}
+    {{ "items_bought as items," if subject.name == "merchant" }}
     first_ago = 0 as is_newcomer,
     first_ago >= {{ MONTH_DAYS }} as is_settled,
     count(*) as buyers

@@ -4,12 +4,12 @@ with leaders as (
         merchant_id,
         category_id,
         sum(events) as total,
-        row_number() over (partition by merchant_id order by total desc, category_id) as place
-    from merchant_ranges
+        row_number() over (partition by merchant_id order by total desc, category_id) as rank
+    from merchant_assortment
     where category_id is not null
     group by merchant_id, category_id
-    qualify place <= 8
+    qualify rank <= 8
 )
 
-select merchant_id, category_id, place, round(total / sum(total) over (partition by merchant_id), 3) as share
+select merchant_id, category_id, rank, round(total / sum(total) over (partition by merchant_id), 3) as share
 from leaders

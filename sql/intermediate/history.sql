@@ -7,10 +7,7 @@ select
     category_id,
     brand_id,
     action,
-    {% if has_money %}
-    quantity,
-    amount,
-    {% endif %}
+    {{ "quantity, amount," if has_money }}
     ($cutoff - day)::integer as ago,
     1::uinteger << (action * {{ SPANS }} + least((ago + {{ MONTH_DAYS }}) // {{ MONTH_DAYS }} - (ago = 0)::int, {{ SPANS - 1 }}))::uinteger as touched
 from events

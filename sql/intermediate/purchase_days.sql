@@ -1,9 +1,5 @@
 -- One row a subject and purchase day, however many lines or orders that day had. `gap` is the days since the one before.
-with days as (
-    select {{ keys }}, ago, count(*) as lines, sum(quantity) as quantity, sum(amount) as amount
-    from {{ ref("purchases") }} {{ only_cohort }}
-    group by all
-)
-
-select *, lead(ago) over (partition by {{ keys }} order by ago) - ago as gap
-from days
+select {{ keys }}, ago, count(*) as lines, sum(quantity) as quantity, sum(amount) as amount,
+    lead(ago) over (partition by {{ keys }} order by ago) - ago as gap
+from {{ ref("purchases") }} {{ only_cohort }}
+group by {{ keys }}, ago

@@ -1,28 +1,23 @@
 -- One row a pair and cutoff: its keys, its label and its features.
 with joined as (
-    select *
-    from (from bucket_features where {{ in_piece }})
-    {% for summary in summaries %}
-    left join {{ summary.name }} using ({{ summary.subject.keys | join(", ") }})
-    {% endfor %}
-),
-
-filled as (
     select * replace (
-        {% for feature in features if feature.is_count %}
+        {% for feature in plan.features if feature.is_count %}
         coalesce({{ feature.name }}, 0) as {{ feature.name }},
         {% endfor %}
     )
-    from joined
+    from (from bucket_features where {{ in_piece }})
+    {% for summary in summaries %}
+    left join {{ summary.name }} using ({{ summary.subject.keys }})
+    {% endfor %}
 ),
 
 derived as (
     select
         *,
-        {% for feature in features if not feature.summary and feature.sql != feature.name %}
+        {% for feature in plan.features if not feature.summary and feature.sql != feature.name %}
         ({{ feature.sql }})::{{ feature.type }} as {{ feature.name }},
         {% endfor %}
-    from filled
+    from joined
 )
 
 select
@@ -36,5 +31,5 @@ select
     user_limits_passed + merchant_limits_passed > 0 as is_outlier,
     has_blank_profile,
     {{ "item_id, category_id, brand_id," if not is_classic }}
-    {{ columns | join(", ") }}
+    {{ plan.columns | join(", ") }}
 from derived

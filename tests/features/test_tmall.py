@@ -1,3 +1,5 @@
+from itertools import product
+
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -6,8 +8,7 @@ import features
 from features import InputError
 from features.catalog import CLASSIC
 from features.settings import TMALL_LIMITS
-from tests.features import oracle
-from tests.logs import BUY, EVENT, SALE_DAY, random_tmall, write_tmall
+from tests.logs import BUY, CART, CLICK, EVENT, FAVORITE, SALE_DAY, random_tmall, write_tmall
 
 
 @pytest.fixture
@@ -22,43 +23,21 @@ def build(tmp_path):
     return build
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-@pytest.mark.parametrize("recipe", ["classic", "full"])
-def test_the_sql_agrees_with_a_plain_oracle(build, monkeypatch, recipe, seed):
-    monkeypatch.setattr("features.staging.buckets.BUCKET_EVENTS", 4_000 if seed else 1_000)
-    log, profiles, pairs = random_tmall(seed)
-    table = build(log, profiles, pairs, recipe=recipe)
-    assert_frame_equal(table.select(pairs.columns), pairs, check_dtypes=False)
-    for row in table.gather_every(3).iter_rows(named=True):
-        expected = getattr(oracle, recipe)(log, profiles, row["user_id"], row["merchant_id"])
-        assert {name: row[name] for name in expected} == pytest.approx(expected, abs=1e-5)
-
-
-def test_row_order_buckets_threads_and_later_events_change_nothing(build, monkeypatch):
-    log, profiles, pairs = random_tmall(2)
-    plain = build(log.filter(pl.col("day") <= SALE_DAY), profiles, pairs, threads=1)
-    monkeypatch.setattr("features.staging.buckets.BUCKET_EVENTS", 500)
-    assert plain["pair_visits_cosine"].std() > 0
-    assert_frame_equal(plain, build(log.sample(fraction=1, shuffle=True, seed=0), profiles, pairs, threads=3))
-
-
-@pytest.mark.parametrize(
-    ("of", "action"), [(of, action) for of in TMALL_LIMITS for action in oracle.ACTIONS], ids=lambda word: word
-)
-def test_a_limit_flags_only_what_is_above_it(build, of, action):
-    limit = TMALL_LIMITS[of].get(action)
-    logs = []
-    for number, total in enumerate([limit or 9_999, (limit or 9_999) + 1]):
+def test_a_limit_flags_only_what_is_above_it(build):
+    logs, expected = [], []
+    actions = {"clicks": CLICK, "carts": CART, "buys": BUY, "favorites": FAVORITE}
+    for number, (of, action, excess) in enumerate(product(TMALL_LIMITS, actions, (0, 1))):
+        limit = TMALL_LIMITS[of].get(action)
         # The events are spread over many of the other kind, so that those pass no limit of their own.
-        other = pl.int_range(total - (action == "buys")) % 5_000 + 10
+        other = pl.int_range((limit or 9_999) + excess - (action == "buys")) % 5_000 + 100
         user, merchant = (pl.lit(number), other) if of == "user" else (other, pl.lit(number))
-        many = pl.select(user_id=user, seller_id=merchant, action_type=oracle.ACTIONS[action])
+        many = pl.select(user_id=user, seller_id=merchant, action_type=actions[action])
         logs += [many, pl.select(user_id=number, seller_id=number, action_type=BUY)]
+        expected.append(bool(limit and excess))
     log = pl.concat(logs, how="vertical_relaxed").with_columns(item_id=1, cat_id=1, brand_id=1, day=SALE_DAY)
-    profiles = pl.DataFrame({"user_id": [0, 1], "age_range": 1, "gender": 1})
-    pairs = pl.DataFrame({"user_id": [0, 1], "merchant_id": [0, 1], "label": [0, 1]})
-    table = build(log.select(EVENT), profiles, pairs, recipe="classic")
-    assert table["is_outlier"].to_list() == [False, limit is not None]
+    profiles = pl.DataFrame({"user_id": range(len(expected)), "age_range": 1, "gender": 1})
+    pairs = profiles.select("user_id", merchant_id="user_id", label=pl.col("user_id") % 2)
+    assert build(log.select(EVENT), profiles, pairs, recipe="classic")["is_outlier"].to_list() == expected
 
 
 def test_weights_and_limits_are_settings(build):

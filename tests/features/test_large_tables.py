@@ -1,0 +1,53 @@
+"""The paths that only large logs take, with their thresholds lowered."""
+
+from datetime import timedelta
+
+import polars as pl
+from polars.testing import assert_frame_equal
+
+import features
+from features.cohorts import training_cohorts
+from features.engine.workers import Workers
+from features.settings import load_settings
+from features.staging import stage
+from tests.logs import SALE_DAY, random_orders, write_shop, write_tmall
+
+
+def parts(out):
+    """The first bucket and the piece of each file of the feature table."""
+    return {tuple(map(int, path.stem.split("-")[-2:])) for path in out.glob("cache/features/*/*.parquet")}
+
+
+def test_pieces_row_order_threads_and_later_events_change_nothing(tmall, tmp_path, monkeypatch):
+    for module in ("plan", "aggregation"):
+        monkeypatch.setattr(f"features.table.{module}.PAIRS_PER_PART", len(tmall.pairs) - 1)
+    log = tmall.log.filter(pl.col("day") <= SALE_DAY).sample(fraction=1, shuffle=True, seed=0)
+    assert len(log) < len(tmall.log)
+    table = features.build(
+        write_tmall(tmp_path / "in", log, tmall.profiles, tmall.pairs), out=tmp_path / "out", threads=3
+    )
+    assert parts(tmp_path / "out") == {(0, 0), (0, 1)}
+    assert_frame_equal(table, tmall.table)
+
+
+def test_parts_of_several_buckets_change_nothing(tmall, tmp_path, monkeypatch):
+    monkeypatch.setattr("features.staging.buckets.BUCKET_EVENTS", 600)
+    monkeypatch.setattr("features.table.plan.MAX_BUCKETS_PER_PART", 3)
+    # One thread takes several buckets in turn.
+    table = features.build(tmall.flags["data"], out=tmp_path, threads=1)
+    assert parts(tmp_path) == {(0, 0), (3, 0), (6, 0)}
+    assert_frame_equal(table, tmall.table)
+
+
+def test_older_cutoffs_are_left_out_once_there_are_enough_pairs(tmp_path, monkeypatch):
+    settings = load_settings(write_shop(tmp_path, random_orders()), out=tmp_path / "out")
+    workers = Workers(settings.cache)
+    log = stage(settings, workers)
+    tested, *earlier = training_cohorts(settings, log, workers)
+    assert [tested.cutoff - cohort.cutoff for cohort in earlier] == [timedelta(days) for days in range(10, 91, 10)]
+
+    # The first two have labels that overlap the test's, and are built only where pairs are scarce.
+    first, second, third = earlier[2:5]
+    for enough, taken in ((first.pairs + second.pairs, []), (first.pairs + second.pairs + 1, [third])):
+        monkeypatch.setattr("features.cohorts.backtest.ENOUGH_PAIRS", enough)
+        assert training_cohorts(settings, log, workers) == [tested, first, second, *taken]
