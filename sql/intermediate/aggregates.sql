@@ -1,4 +1,4 @@
--- One row a {{ subject.name | replace("_", " and ") }}: the catalog's aggregates.
+-- One row for each {{ subject.name | replace("_", " and ") }}, with the aggregates that the catalog declares over its rows.
 with rows as (
     {{ rows | indent }}
 )

@@ -1,5 +1,5 @@
 -- One row an event that features may see. This is the boundary rule: days up to and including the cutoff.
--- `touched` sets one bit for the action and its span of time; catalog/diversity.py reads them.
+-- `touched` is bit {{ SPANS }} * action + span. Spans: the last day, the rest of month 0, months 1 to 5, all before.
 select
     user_id,
     merchant_id,
