@@ -91,11 +91,11 @@ def _attempt(study: Study, candidate: Candidate) -> Trial | str:
 
 def _choose(study: Study, trials: dict[Candidate, Trial]) -> Candidate:
     """By the first fold's validation rows: those of other folds overlap them, and test rows must choose nothing."""
-    labels = study.rows.labels[study.folds[0].validation]
+    rows = study.rows[study.folds[0].validation]
     margins = {candidate: trial.fold_results[0].validation for candidate, trial in trials.items()}
     best = DEFAULT_CANDIDATE if DEFAULT_CANDIDATE in trials else next(iter(trials))
     for rival in trials:
-        if clearly_better(labels, margins[rival], margins[best], CLEAR_MARGIN):
+        if clearly_better(rows.labels, margins[rival], margins[best], rows.users, z=CLEAR_MARGIN):
             best = rival
     return best
 

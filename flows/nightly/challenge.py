@@ -67,4 +67,4 @@ def _refit(workspace: Workspace, log: Log, training: Training, incumbent: Run) -
 def _beats(rival: Trial, ours: Trial) -> bool:
     """Both hold out the same rows, in the same order."""
     labels, prob = (ours.predictions[name].to_numpy() for name in ("label", "prob"))
-    return clearly_better(labels, rival.predictions["prob"].to_numpy(), prob)
+    return clearly_better(labels, rival.predictions["prob"].to_numpy(), prob, ours.users)

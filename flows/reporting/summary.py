@@ -28,10 +28,12 @@ def findings(training: Training) -> list[str]:
     for rule in training.rules:
         theirs, words = rule.predictions["prob"].to_numpy(), f'the rule "{RULE_WORDS[rule.recipe]}"'
         if rule.held_out.auc >= figures.auc:
-            verdict = "clearly beats" if clearly_better(labels, theirs, prob) else "beats, within the noise,"
+            verdict = (
+                "clearly beats" if clearly_better(labels, theirs, prob, chosen.users) else "beats, within the noise,"
+            )
             sentence = f"The simple rule wins: {words} {verdict} the model"
         else:
-            sure = "clearly beats" if clearly_better(labels, prob, theirs) else "beats, within the noise,"
+            sure = "clearly beats" if clearly_better(labels, prob, theirs, chosen.users) else "beats, within the noise,"
             sentence = f"The model {sure} {words}"
         sentences.append(f"{sentence} (the rule's AUC is {rule.held_out.auc:.3f}).")
     return sentences

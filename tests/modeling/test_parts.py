@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 from scipy.special import expit
+from scipy.stats import norm
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, fbeta_score, roc_auc_score
@@ -40,6 +41,48 @@ def test_the_auc_interval_covers_the_truth_19_times_in_20():
     truth = roc_auc_score(*scored(999, rows=500_000))
     intervals = [auc_interval(*scored(seed, rows=600)) for seed in range(300)]
     assert 0.92 < np.mean([low < truth < high for _, low, high in intervals]) < 0.98
+
+
+def clustered(seed, pairs, users=100):
+    """Labels, users and two equally good scores. Much of a label, and of each score's error, is the user's own."""
+    random = np.random.default_rng(seed)
+    user = random.permutation(np.repeat(np.arange(users), np.resize(pairs, users)))
+    labels = (random.random(len(user)) < random.beta(0.5, 1.5, users)[user]).astype(np.int8)
+    scores = [labels + 0.8 * random.normal(size=users)[user] + 0.6 * random.normal(size=len(user)) for _ in range(2)]
+    return labels, user, *scores
+
+
+@pytest.mark.parametrize("pairs", [10, (1, 1, 2, 16)])
+def test_with_many_pairs_a_user_the_interval_and_the_paired_test_err_once_in_20(pairs):
+    truth, covered, alarms = norm.cdf(0.5**0.5), [], []
+    for seed in range(300):
+        labels, users, one, other = clustered(seed, pairs)
+        _, low, high = auc_interval(labels, one, users)
+        covered.append(low < truth < high)
+        alarms.append(clearly_better(labels, one, other, users) or clearly_better(labels, other, one, users))
+    assert 0.91 < np.mean(covered) < 0.98 and 0.02 < np.mean(alarms) < 0.08
+
+
+def test_one_row_a_user_gives_delongs_interval_and_copies_of_it_add_nothing():
+    # The placements are 1/3, 1, 1 and 1, 2/3, 2/3, so the variance is 4/81 + 1/81.
+    labels, scores, users = np.array([0, 1, 0, 0, 1, 1]), np.arange(6), np.array(list("fedcba"), object)
+    expected = pytest.approx((7 / 9, 7 / 9 - 1.959964 * 5**0.5 / 9, 1))
+    assert auc_interval(labels, scores) == expected
+    assert auc_interval(labels, scores, users) == expected
+    assert auc_interval(*(np.tile(column, 10) for column in (labels, scores, users))) == expected
+
+
+def test_the_rows_of_one_user_prove_nothing():
+    labels, margins = scored(0)
+    assert auc_interval(labels, margins, np.zeros(len(labels)))[1:] == (0, 1)
+
+
+def test_a_clear_gap_must_also_pass_the_margin():
+    labels, margins = scored(0)
+    gap, blind = roc_auc_score(labels, margins) - 0.5, np.zeros(len(labels))
+    assert clearly_better(labels, margins, blind, margin=gap - 0.001)
+    assert not clearly_better(labels, margins, blind, margin=gap + 0.001)
+    assert not clearly_better(labels, margins, blind, z=100)
 
 
 def test_ties_give_no_lift_and_noise_is_not_clearly_better():

@@ -7,10 +7,12 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 Z_95 = 1.959964
 
 
-def measure(labels: np.ndarray, prob: np.ndarray, decisions: np.ndarray) -> dict[str, float]:
+def measure(
+    labels: np.ndarray, prob: np.ndarray, decisions: np.ndarray, users: np.ndarray | None = None
+) -> dict[str, float]:
     """Every figure that a table may show, for 0/1 labels, their probabilities and yes/no decisions."""
     tn, fp, fn, tp = np.bincount(2 * labels.astype(int) + decisions.astype(int), minlength=4).tolist()
-    auc, low, high = auc_interval(labels, prob)
+    auc, low, high = auc_interval(labels, prob, users)
     return {
         "rows": len(labels),
         "positives": tp + fn,
@@ -33,17 +35,24 @@ def measure(labels: np.ndarray, prob: np.ndarray, decisions: np.ndarray) -> dict
     }
 
 
-def auc_interval(labels: np.ndarray, scores: np.ndarray) -> tuple[float, float, float]:
-    """ROC AUC with its 95% interval, by DeLong's method."""
-    auc, error = _mean_and_error(*_placements(labels, scores))
+def auc_interval(labels: np.ndarray, scores: np.ndarray, users: np.ndarray | None = None) -> tuple[float, float, float]:
+    """ROC AUC with its 95% interval. `users` has an id for each row; without it, rows count as independent."""
+    auc, error = _mean_and_error(labels, _placements(labels, scores), users)
     return auc, max(auc - Z_95 * error, 0.0), min(auc + Z_95 * error, 1.0)
 
 
-def clearly_better(labels: np.ndarray, scores: np.ndarray, rival: np.ndarray, z: float = Z_95) -> bool:
-    """Whether `scores` has the higher AUC by more than `z` standard errors of the paired difference."""
-    ours, theirs = _placements(labels, scores), _placements(labels, rival)
-    gap, error = _mean_and_error(ours[0] - theirs[0], ours[1] - theirs[1])
-    return gap > z * error
+def clearly_better(
+    labels: np.ndarray,
+    scores: np.ndarray,
+    rival: np.ndarray,
+    users: np.ndarray | None = None,
+    *,
+    z: float = Z_95,
+    margin: float = 0.0,
+) -> bool:
+    """Whether `scores` has the higher AUC by over `z` standard errors of the paired difference, and over `margin`."""
+    gap, error = _mean_and_error(labels, _placements(labels, scores) - _placements(labels, rival), users)
+    return gap > max(z * error, margin)
 
 
 def recall_at(labels: np.ndarray, scores: np.ndarray, top: float) -> float:
@@ -60,15 +69,25 @@ def best_threshold(labels: np.ndarray, prob: np.ndarray) -> float:
     return float(thresholds[np.argmax(f1[:-1])])
 
 
-def _placements(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each positive, the share of negatives below it; for each negative, the share of positives above it."""
+def _placements(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """For a positive, the share of negatives below it; for a negative, the share of positives above it."""
     positive, ranks = labels == 1, rankdata(scores)
-    below = (ranks[positive] - rankdata(scores[positive])) / (~positive).sum()
-    above = 1 - (ranks[~positive] - rankdata(scores[~positive])) / positive.sum()
-    return below, above
+    placements = np.empty(len(labels))
+    placements[positive] = (ranks[positive] - rankdata(scores[positive])) / (~positive).sum()
+    placements[~positive] = 1 - (ranks[~positive] - rankdata(scores[~positive])) / positive.sum()
+    return placements
 
 
-def _mean_and_error(positives: np.ndarray, negatives: np.ndarray) -> tuple[float, float]:
-    # One row has no spread to measure, so it gets the widest that a share can have.
-    variance = sum(side.var(ddof=1) / len(side) if len(side) > 1 else 0.25 for side in (positives, negatives))
-    return float(positives.mean()), float(np.sqrt(variance))
+def _mean_and_error(labels: np.ndarray, placements: np.ndarray, users: np.ndarray | None) -> tuple[float, float]:
+    """By Obuchowski's method for clustered rows, which is DeLong's where each user has one row."""
+    user = np.arange(len(labels)) if users is None else np.unique(users, return_inverse=True)[1]
+    positive, count = labels == 1, int(user.max()) + 1
+    mean, variance, residuals = placements[positive].mean(), 0.0, []
+    for side in (positive, ~positive):
+        by_user = np.bincount(user[side], placements[side] - mean, count) / side.sum()
+        present = np.count_nonzero(np.bincount(user[side]))
+        # One user has no spread to measure, so it gets the widest that a share can have.
+        variance += np.sum(by_user**2) * present / (present - 1) if present > 1 else 0.25
+        residuals.append(by_user)
+    variance += 2 * np.sum(residuals[0] * residuals[1]) * count / max(count - 1, 1)
+    return float(mean), float(np.sqrt(max(variance, 0.0)))

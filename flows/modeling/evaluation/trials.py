@@ -61,6 +61,11 @@ class Trial:
         """With the other figures of its test row."""
         return Auc(**self.metrics.row(-1, named=True))
 
+    @property
+    def users(self) -> np.ndarray:
+        """An integer for the user of each row of `predictions`."""
+        return self.predictions["user_id"].rank("dense").to_numpy()
+
 
 def try_candidate(study: Study, candidate: Candidate) -> Trial:
     ranker, fold_results, fits = RANKERS[candidate.recipe], [], []
@@ -120,13 +125,16 @@ def _trial(study: Study, recipe: str, sampler: str, fold_results: list[FoldResul
     trained, tested = [], []
     for number, (fold, result) in enumerate(zip(study.folds, fold_results, strict=True)):
         prob = result.calibration(result.train)
-        trained.append(measure(study.rows.labels[fold.train], prob, prob >= result.threshold))
+        trained.append(
+            measure(study.rows.labels[fold.train], prob, prob >= result.threshold, study.rows.users[fold.train])
+        )
         held_out = study.rows[fold.test].frame([*KEYS, "label"])
         held_out = held_out.with_columns(**names, fold=number, prob=result.calibration(result.test))
         tested.append(held_out.with_columns(decision=pl.col("prob") >= result.threshold))
 
     pooled = pl.concat(tested)
-    test = measure(*(pooled[name].to_numpy() for name in ("label", "prob", "decision")))
+    labels, prob, decisions = (pooled[name].to_numpy() for name in ("label", "prob", "decision"))
+    test = measure(labels, prob, decisions, study.rows.users[np.concatenate([fold.test for fold in study.folds])])
     metrics = pl.concat([pl.DataFrame(trained).mean(), pl.DataFrame([test])], how="vertical_relaxed").with_columns(
         pl.col("rows", "positives").round().cast(pl.Int64),
         **names,
