@@ -1,14 +1,19 @@
 """What a night's list turned out to be worth, once its horizon has closed."""
 
+from bisect import bisect_left
 from math import hypot, sqrt
 
+import numpy as np
 import polars as pl
-from scipy.stats import binomtest, norm
+from scipy.optimize import brentq
+from scipy.stats import binom
 
 from features.schema import PAIR
 from flows.modeling.evaluation.metrics import Z_95, auc_interval, recall_at
 
 POWER = 0.8
+# A tiny control group says little of its own rate, so this many users at the rate of both groups are added to it.
+PRIOR_USERS = 20
 
 
 def realised(scores: pl.DataFrame, campaign: pl.DataFrame, bought: pl.DataFrame) -> dict[str, float]:
@@ -29,7 +34,7 @@ def _ranking(pairs: pl.DataFrame) -> dict[str, float]:
     counts = {"pairs": len(labels), "positives": int(labels.sum())}
     if counts["positives"] in (0, len(labels)):
         return {**counts}
-    auc, low, high = auc_interval(labels, prob)
+    auc, low, high = auc_interval(labels, prob, pairs["user_id"].rank("dense").to_numpy())
     return {**counts, "auc": auc, "auc_low": low, "auc_high": high, "lift_top10": recall_at(labels, prob, 0.1) / 0.1}
 
 
@@ -44,21 +49,46 @@ def _effect(listed: pl.DataFrame) -> dict[str, float]:
     if target.is_empty() or control.is_empty():
         return figures
 
-    # Newcombe's interval, which holds for a small control group and for rates near 0 or 1.
-    (target_below, target_above), (control_below, control_above) = _wilson(target), _wilson(control)
-    effect = figures["target_rate"] - figures["control_rate"]
-    pooled = (int(users["label"].sum()) + 1) / (len(users) + 2)
-    error = sqrt(pooled * (1 - pooled) * (1 / len(target) + 1 / len(control)))
-    return figures | {
-        "effect": effect,
-        "effect_low": effect - hypot(target_below, control_above),
-        "effect_high": effect + hypot(target_above, control_below),
-        "smallest_effect": float(Z_95 + norm.ppf(POWER)) * error,
-    }
+    target_hits, control_hits = int(target.sum()), int(control.sum())
+    effect, low, high = effect_interval(target_hits, len(target), control_hits, len(control))
+    figures |= {"effect": effect, "effect_low": low, "effect_high": high}
+    pooled = (target_hits + control_hits + 0.5) / (len(users) + 1)
+    base_rate = (control_hits + PRIOR_USERS * pooled) / (len(control) + PRIOR_USERS)
+    if rise := smallest_effect(base_rate, len(target), len(control)):
+        figures["smallest_effect"] = rise
+    return figures
 
 
-def _wilson(labels: pl.Series) -> tuple[float, float]:
+def effect_interval(target_hits: int, targets: int, control_hits: int, controls: int) -> tuple[float, float, float]:
+    """The gap in rates with Newcombe's 95% interval, which holds for a small group and for rates near 0 or 1."""
+    target_below, target_above = _wilson(target_hits, targets)
+    control_below, control_above = _wilson(control_hits, controls)
+    effect = target_hits / targets - control_hits / controls
+    return effect, effect - hypot(target_below, control_above), effect + hypot(target_above, control_below)
+
+
+def smallest_effect(base_rate: float, targets: int, controls: int) -> float | None:
+    """The least true rise over `base_rate` at which `effect_interval` lies above 0 four times in five, if any."""
+
+    def hits_needed(control_hits: int) -> int:
+        return bisect_left(
+            range(targets + 1), True, key=lambda hits: effect_interval(hits, targets, control_hits, controls)[1] > 0
+        )
+
+    # Binomial chances, since the normal approximation fails just where a control group is small.
+    fewest, most = binom.interval(1 - 1e-6, controls, base_rate)
+    control_hits = np.arange(int(fewest), int(most) + 1)
+    chances = binom.pmf(control_hits, controls, base_rate)
+    needed = np.array([hits_needed(hits) for hits in control_hits.tolist()])
+
+    def spare_power(target_rate: float) -> float:
+        return float(chances @ binom.sf(needed - 1, targets, target_rate)) - POWER
+
+    return float(brentq(spare_power, base_rate, 1)) - base_rate if spare_power(1) > 0 else None
+
+
+def _wilson(hits: int, users: int) -> tuple[float, float]:
     """How far a rate's 95% interval reaches below and above it."""
-    test = binomtest(int(labels.sum()), len(labels))
-    low, high = test.proportion_ci(method="wilson")
-    return test.statistic - low, high - test.statistic
+    rate, widened = hits / users, users + Z_95**2
+    centre, half = (hits + Z_95**2 / 2) / widened, Z_95 * sqrt(hits * (1 - rate) + Z_95**2 / 4) / widened
+    return rate - centre + half, centre + half - rate

@@ -29,6 +29,8 @@ class Bins(BaseModel, frozen=True):
 
     edges: list[float]
     shares: list[float]
+    # Release 0.1.0 did not store it.
+    rows: int | None = None
 
 
 class Night(Record, frozen=True):
