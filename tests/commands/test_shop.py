@@ -17,14 +17,14 @@ skip_listed_days = 7
 """
 
 
-def test_an_export_becomes_a_campaign_list(run, tmp_path):
+def test_an_export_becomes_a_campaign_list(command, server, tmp_path):
     orders, out = random_orders(), tmp_path / "out"
     keenest = orders["customer"].mode().min()
     (tmp_path / "stop.txt").write_text(f"{keenest}\n")
     flags = ("--config", write_shop(tmp_path, orders, CAMPAIGN), "--out", out)
-    said = run("flows.train", *flags).stdout
+    said = command("train", *flags).out
     assert '"most recent first"' in said and '"most frequent first"' in said and "Skipped classic/none" in said
-    run("flows.score", *flags)
+    command("score", *flags)
 
     scores, listed = pl.read_parquet(out / "scores.parquet"), pl.read_parquet(out / "campaign.parquet")
     assert set(scores["user_id"]) == set(orders["customer"])
@@ -42,20 +42,20 @@ def test_an_export_becomes_a_campaign_list(run, tmp_path):
 
     damaged = shutil.copytree((out / "current").resolve(), out / "scorings/20200101T000000.000Z-000000")
     (damaged / "scoring.json").write_text("{")
-    run("flows.score", *flags, "--as-of", "2024-06-02")
+    command("score", *flags, "--as-of", "2024-06-02")
     assert not set(pl.read_parquet(out / "campaign.parquet")["user_id"]) & set(listed["user_id"])
-    assert "has seen labels up to 2024-05-29" in run("flows.score", *flags, "--as-of", "2024-05-01", status=2).stderr
+    assert "has seen labels up to 2024-05-29" in command("score", *flags, "--as-of", "2024-05-01", status=2).err
 
 
-def test_a_replay_sees_no_later_event_and_leaves_the_live_list(run, tmp_path):
+def test_a_replay_sees_no_later_event_and_leaves_the_live_list(command, server, tmp_path):
     orders, as_of = random_orders(), "2024-05-01"
     for name, rows in (("all", orders), ("cut", orders.filter(pl.col("day").cast(str) <= as_of))):
         flags = ("--config", write_shop(tmp_path / name, rows), "--out", tmp_path / name / "out")
-        run("flows.train", *flags, "--as-of", as_of)
+        command("train", *flags, "--as-of", as_of)
         if name == "all":
-            run("flows.score", *flags)
+            command("score", *flags)
             live = (tmp_path / "all/out/scores.csv").read_bytes()
-        run("flows.score", *flags, "--as-of", as_of)
+        command("score", *flags, "--as-of", as_of)
 
     assert (tmp_path / "all/out/scores.csv").read_bytes() == live
     replay = max((tmp_path / "all/out/scorings").iterdir())

@@ -14,9 +14,9 @@ from flows.intent.use import export, predict
 from tests.intent.conftest import changed, intent_run
 
 
-def test_train_then_experiment(run, visits_csv, tmp_path):
+def test_train_then_experiment(command, server, visits_csv, tmp_path):
     (tmp_path / "intent.toml").write_text('out = "out"\nthreads = 1\ntest_size = 0.2\n')
-    said = run("flows.intent", "train", visits_csv, "--config", "intent.toml").stdout
+    said = command("intent", "train", visits_csv, "--config", "intent.toml").out
     intent = tmp_path / "out/intent"
     record = json.loads((intent / "run.json").read_text())
     champion = record["champion"]
@@ -29,19 +29,19 @@ def test_train_then_experiment(run, visits_csv, tmp_path):
     assert {path.suffix for path in intent.glob("models/*/*")} == {".json", ".ubj", ".parquet"}
 
     production = intent.resolve()
-    said = run("flows.intent", "train", visits_csv, "--model", "knn", "--test-size", 0.4, "--out", "out").stdout
+    said = command("intent", "train", visits_csv, "--model", "knn", "--test-size", 0.4, "--out", "out").out
     lines = dict(line.split(": ") for line in said.splitlines() if line.startswith(("Correct", "Incorrect", "True ")))
     assert int(lines["Correct"]) + int(lines["Incorrect"]) == 800
     assert lines["True Positive Rate"][-4] == "." and lines["True Negative Rate"].endswith("%")
     assert intent.resolve() == production and "--promote" in said and f"predicts is {champion}" in said
 
 
-def test_the_demo_says_so_and_stays_apart(run, visits_csv, tmp_path):
-    said = run("flows.intent", "train", "--model", "network", "--prepare", "selected", "--out", "out").stdout
+def test_the_demo_says_so_and_stays_apart(command, server, visits_csv, tmp_path):
+    said = command("intent", "train", "--model", "network", "--prepare", "selected", "--out", "out").out
     assert "generated demo" in said and "not comparable" in said and not (tmp_path / "out/intent").exists()
     for name in ("metrics.csv", "metrics.md", "predictions.parquet", "run.json"):
         assert b"generated demo" in (tmp_path / "out/demo/intent" / name).read_bytes()
-    assert "generated demo" in run("flows.intent", "export", "--out", "out").stdout
+    assert "generated demo" in command("intent", "export", "--out", "out").out
     done = subprocess.run([tmp_path / "out/demo/export/network", visits_csv], capture_output=True, text=True)
     assert len(done.stdout.split()) == 2_000 and "generated demo" in done.stderr
 
