@@ -8,7 +8,7 @@ import polars.selectors as cs
 
 from features.catalog import ALL_FEATURES
 from flows.reporting.charts import Axis, Chart, chart
-from flows.reporting.marks import GREY, RED, RIVALS, Guide, Intervals, Line, Mark
+from flows.reporting.marks import GREY, INK, RED, RIVALS, Guide, Intervals, Line, Mark
 from flows.reporting.page import TEMPLATES, files_read, write_page
 from flows.store.nights import History
 from flows.store.scorings import Scoring
@@ -22,12 +22,13 @@ def write_nightly_page(path: Path, scoring: Scoring, history: History, limit: fl
     drift, outcomes = history.drift, history.outcomes
     content: dict[str, Any] = {"night": history.night, "drift": None, "outcomes": None}
     if len(drift):
-        drift = drift.sort("as_of", "feature")
-        latest = drift.filter(pl.col("as_of") == pl.max("as_of")).sort("psi", descending=True, nulls_last=True)
+        # Within a night, the order of the rows says which champion came last.
+        drift = drift.sort("as_of", maintain_order=True)
+        latest = latest_drift(drift)
         content["drift"] = {
             "score": next(iter(latest.filter(feature=SCORE)["psi"]), None),
             "charts": _drift_charts(drift, [name for name in latest["feature"] if name != SCORE], limit),
-            "table": latest.select("feature", meaning=pl.Series(map(_in_words, latest["feature"])), psi="psi"),
+            "table": latest.insert_column(1, pl.Series("meaning", map(_in_words, latest["feature"]))),
         }
     if len(outcomes):
         outcomes = outcomes.sort("as_of").with_columns(cs.float().fill_nan(None))
@@ -36,6 +37,30 @@ def write_nightly_page(path: Path, scoring: Scoring, history: History, limit: fl
     write_page(
         path, TEMPLATES / "nightly.html", is_demo=scoring.is_demo, record=scoring, limit=limit, files=files, **content
     )
+
+
+def latest_drift(drift: pl.DataFrame) -> pl.DataFrame:
+    """Each feature of the latest night once, the most drifted first.
+
+    `psi` is that of the champion that scored. If it replaced another that night, the other's is `outgoing_champion`.
+    """
+    night = drift.filter(pl.col("as_of") == pl.max("as_of"))
+    champion, *replaced = night["run"].reverse().unique(maintain_order=True)
+    table = night.filter(run=champion).select("feature", "psi")
+    if replaced:
+        outgoing = night.filter(run=replaced[0]).select("feature", outgoing_champion="psi")
+        table = table.join(outgoing, on="feature", how="full", coalesce=True)
+    return table.sort(-pl.max_horizontal(cs.float()), "feature", nulls_last=True)
+
+
+def _champion_changes(drift: pl.DataFrame) -> dict[str, pl.Series]:
+    """The nights that ended with another champion than they began with. Run ids sort by time."""
+    nights = drift.group_by("as_of", maintain_order=True).agg(pl.last("run"))
+    before = nights["run"].shift(fill_value=drift["run"][0])
+    return {
+        "new champion": nights["as_of"].filter(nights["run"] > before),
+        "rollback": nights["as_of"].filter(nights["run"] < before),
+    }
 
 
 def _in_words(feature: str) -> str:
@@ -50,12 +75,14 @@ def _nights(history: pl.DataFrame) -> Axis:
 
 def _drift_charts(drift: pl.DataFrame, features: list[str], limit: float) -> list[Chart]:
     def line(feature: str, **look: Any) -> Line:
-        history = drift.filter(feature=feature)
+        # Blank, and so not drawn, under a champion that did not watch it.
+        psi = pl.col("psi").filter(pl.col("feature") == feature).first()
+        history = drift.group_by("as_of", "run", maintain_order=True).agg(psi)
         return Line(history["as_of"].to_numpy(), history["psi"].to_numpy(), has_dots=len(history) < 30, **look)
 
-    changes = drift.filter(pl.col("run") != pl.col("run").shift())["as_of"].unique().sort()
     guides: list[Mark] = [Guide("y", limit, name="drift limit", color=RED)]
-    guides += [Guide("x", day, name="" if n else "new champion", color=GREY) for n, day in enumerate(changes)]
+    for (name, days), color in zip(_champion_changes(drift).items(), (GREY, INK), strict=True):
+        guides += [Guide("x", day, name="" if n else name, color=color) for n, day in enumerate(days)]
     lines = {
         "Drift of the scores": [line(SCORE)] if SCORE in drift["feature"] else [],
         "Features that drifted most": [

@@ -6,7 +6,7 @@ import pytest
 
 from features.cohorts.cohort import CohortSize
 from features.staging.log import FileReport
-from flows.reporting.nightly_page import write_nightly_page
+from flows.reporting.nightly_page import latest_drift, write_nightly_page
 from flows.store.models import Candidate
 from flows.store.nights import History, Night
 from flows.store.scorings import Scoring
@@ -53,6 +53,52 @@ def test_a_year_of_nights(night):
     assert rows[0] == ["user_buy_days", "bought on N days", "0.600"]
     assert ["2024-10-01", "270", "30", "60.0%", "50.0%", "+10.0", "-8.0 to +28.0", "+26.0"] in rows
     assert rows[-1] == ["Events", "2024-01-01.csv, 2024-01-02.csv, 2024-01-03.csv and 362 more", "3,650", "3,650", "0"]
+
+
+def drift_of(*nights):
+    """A night is the runs that were measured on it, in order. Each watches the score and a feature of its own."""
+    return pl.DataFrame(
+        {"as_of": day, "run": run, "feature": feature, "psi": 0.0 if run == runs[-1] else 0.4}
+        for day, runs in zip(NIGHTS, nights, strict=False)
+        for run in runs
+        for feature in ("score", "user_buy_days", f"only_{run}")
+    )
+
+
+@pytest.mark.parametrize(
+    ("nights", "expected"),
+    [
+        ("a a a", []),
+        ("a ab b b", [(1, "new champion")]),
+        ("ab b", [(0, "new champion")]),
+        ("a b b", [(1, "new champion")]),
+        ("a abc c", [(1, "new champion")]),
+        ("a ba a", []),
+        ("a ab a a", [(1, "new champion"), (2, "rollback")]),
+        ("b ba ac", [(2, "new champion"), (1, "rollback")]),
+    ],
+)
+def test_only_a_night_that_changed_the_champion_is_marked(nights, expected, monkeypatch, tmp_path):
+    drawn = []
+    monkeypatch.setattr("flows.reporting.nightly_page.chart", lambda title, x, y, marks: drawn.append(marks))
+    monkeypatch.setattr("flows.reporting.nightly_page.write_page", lambda *_, **__: None)
+    write_nightly_page(tmp_path, SCORING, History(NIGHT, drift_of(*nights.split()), OUTCOMES.clear()), 0.25)
+    marked = [[(mark.at, mark.name) for mark in marks if getattr(mark, "axis", "") == "x"] for marks in drawn]
+    assert marked == [[(NIGHTS[night], name) for night, name in expected]] * 2
+
+
+def test_the_latest_night_has_each_feature_once():
+    assert latest_drift(drift_of("ab", "b")).rows() == [("only_b", 0), ("score", 0), ("user_buy_days", 0)]
+    rolled_back = [("only_c", None, 0.4), ("score", 0, 0.4), ("user_buy_days", 0, 0.4), ("only_a", 0, None)]
+    assert latest_drift(drift_of("a", "bca")).rows() == rolled_back
+
+
+def test_a_promotion_night_shows_both_champions_side_by_side(night):
+    page = night(drift_of("a", "a", "ab"), OUTCOMES.clear())
+    rows = cells(page.locator("table").first.locator("tbody tr"))
+    assert [row[0] for row in rows] == ["only_a", "score", "user_buy_days", "only_b"]
+    assert rows[1] == ["score", "the predicted probability", "0.000", "0.400"]
+    assert "0.000 is the drift of the scores" in " ".join(page.inner_text(".tiles").split())
 
 
 def test_the_first_night_has_no_empty_chart(night):
