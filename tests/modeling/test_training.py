@@ -1,25 +1,52 @@
+from functools import cache, partial
+
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 from features import InputError
+from features.catalog import CLASSIC
+from features.catalog.encoded import CATEGORY_MIX
 from features.settings import SAMPLERS, load_settings
+from features.table.build import CONTEXT
+from features.table.selection import full_features_in
 from flows import modeling
 from flows.modeling.evaluation.study import Study
 from flows.modeling.model import Model
 from flows.modeling.rows import Rows
 from flows.modeling.training import candidates_of
 
-
-@pytest.fixture(autouse=True)
-def fewer_classic_rounds(monkeypatch):
-    monkeypatch.setattr("flows.modeling.recipes.classic.ROUNDS", 100)
+# On so few rows, threads only wait for each other.
+train = partial(modeling.train, threads=1)
 
 
-@pytest.fixture
-def labelled(table):
-    return table.drop_nulls("label")
+@pytest.fixture(scope="module", autouse=True)
+def few_rounds():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("flows.modeling.recipes.classic.ROUNDS", 20)
+        patch.setattr("flows.modeling.recipes.full.FEWEST_ROUNDS", 15)
+        patch.setattr("flows.modeling.recipes.sizing.Sizing.most_rounds", 25)
+        yield
+
+
+@pytest.fixture(scope="module")
+def narrow(table):
+    """With every tenth of the full recipe's own features."""
+    own = [name for name in full_features_in(table.columns) if name not in (*CLASSIC, *CONTEXT)]
+    return table.drop(set(own) - set(own[::10]))
+
+
+@pytest.fixture(scope="module")
+def labelled(narrow):
+    """Of what is target-encoded, the merchant and the item stay: they are where a label would leak."""
+    return narrow.drop_nulls("label").drop(CATEGORY_MIX.name).with_columns(brand_id=1, category_id=1)
+
+
+@pytest.fixture(scope="module")
+def trained(narrow):
+    """A candidate's training, made once."""
+    return cache(lambda recipe, sampler: train(narrow, recipe=recipe, sampler=sampler, folds=2, threads=2))
 
 
 @pytest.mark.parametrize(
@@ -38,9 +65,7 @@ def test_flags_choose_the_candidates(flags, expected):
 def test_with_shuffled_labels_every_candidate_is_at_chance_and_at_the_base_rate(labelled):
     # Many positives, so that chance is a narrow band.
     labels = (np.random.default_rng(0).random(len(labelled)) < 0.3).astype(np.int8)
-    training = modeling.train(
-        labelled.with_columns(label=labels), recipe=["classic", "full"], sampler=SAMPLERS, folds=2
-    )
+    training = train(labelled.with_columns(label=labels), recipe=["classic", "full"], sampler=SAMPLERS, folds=2)
     held_out = training.predictions.group_by("recipe", "sampler").agg(pl.len(), pl.mean("prob"))
     assert held_out["len"].to_list() == [len(labelled)] * 12
     assert held_out["prob"].to_list() == pytest.approx([labels.mean()] * 12, rel=0.1)
@@ -49,16 +74,16 @@ def test_with_shuffled_labels_every_candidate_is_at_chance_and_at_the_base_rate(
 
 
 @pytest.mark.parametrize(("recipe", "sampler"), [("classic", "smote"), ("full", "none"), ("full", "smote")])
-def test_a_model_repeats_and_survives_saving(table, tmp_path, recipe, sampler):
-    training = modeling.train(table, recipe=recipe, sampler=sampler, folds=2, threads=2)
-    shuffled = table.sample(fraction=1, shuffle=True, seed=0)
-    again = modeling.train(shuffled, recipe=recipe, sampler=sampler, folds=2, threads=1)
+def test_a_model_repeats_and_survives_saving(narrow, trained, tmp_path, recipe, sampler):
+    training = trained(recipe, sampler)
+    shuffled = narrow.sample(fraction=1, shuffle=True, seed=0)
+    again = train(shuffled, recipe=recipe, sampler=sampler, folds=2, threads=1)
     assert_frame_equal(training.predictions, again.predictions)
 
     training.model.save(tmp_path)
-    scores = modeling.score(training, table)
-    assert_frame_equal(scores, modeling.score(Model.load(tmp_path), table), check_exact=True)
-    assert len(scores) == len(table) and scores["prob"].is_between(0, 1, closed="none").all()
+    scores = modeling.score(training, narrow)
+    assert_frame_equal(scores, modeling.score(Model.load(tmp_path), narrow), check_exact=True)
+    assert len(scores) == len(narrow) and scores["prob"].is_between(0, 1, closed="none").all()
 
 
 def test_held_out_labels_teach_the_model_nothing(labelled, monkeypatch):
@@ -67,21 +92,28 @@ def test_held_out_labels_teach_the_model_nothing(labelled, monkeypatch):
     monkeypatch.setattr("flows.modeling.evaluation.study.split_by_group", lambda *_: [fold])
     is_test = pl.int_range(pl.len()).is_in(study.rows.numbers[fold.test].tolist())
     flipped = labelled.with_columns(label=pl.when(is_test).then(1 - pl.col("label")).otherwise("label"))
-    one, other = (modeling.train(rows, recipe=["classic", "full"], sampler="none") for rows in (labelled, flipped))
+    one, other = (train(rows, recipe=["classic", "full"], sampler="none") for rows in (labelled, flipped))
     assert one.predictions["label"].to_list() != other.predictions["label"].to_list()
     assert one.predictions["prob"].to_list() == other.predictions["prob"].to_list()
+
+
+def test_more_pairs_of_the_same_users_do_not_narrow_an_interval(labelled):
+    once = labelled.unique("user_id", keep="first", maintain_order=True).head(400)
+    copies = pl.concat(once.with_columns(pl.col("merchant_id") + 10_000 * copy) for copy in range(9))
+    one, many = (train(rows, sampler="none", folds=2).chosen.held_out for rows in (once, copies))
+    assert many.auc_high - many.auc_low == pytest.approx(one.auc_high - one.auc_low, rel=0.25)
 
 
 def test_rows_beyond_one_batch_fit_too(labelled, monkeypatch):
     monkeypatch.setattr("flows.modeling.recipes.full.MOST_LINEAR_ROWS", 600)
     monkeypatch.setattr("flows.modeling.rows.BATCH_ROWS", 600)
-    [trial] = modeling.train(labelled, recipe="full", sampler="over", folds=2).trials
+    [trial] = train(labelled, recipe="full", sampler="over", folds=2).trials
     assert trial.facts.classes_after == [trial.facts.classes_before[0]] * 2
     assert trial.metrics["auc"][0] > 0.7
 
 
-def test_contributions_add_up_to_the_margin(labelled):
-    ranker, rows = modeling.train(labelled, recipe="full", folds=2).model.ranker, Rows.of(labelled)
+def test_contributions_add_up_to_the_margin(narrow, trained):
+    ranker, rows = trained("full", "none").model.ranker, Rows.of(narrow)
     _, contributions = ranker.explain(rows)
     assert np.ptp(ranker.margins(rows) - contributions.sum(axis=1)) < 1e-4 < np.ptp(ranker.margins(rows))
 
@@ -97,11 +129,11 @@ def test_blank_profiles_are_left_out_of_fitting_unless_over_a_fifth(labelled, ev
 def test_a_limit_that_takes_most_pairs_is_named(labelled):
     rows = labelled.with_columns(is_outlier=True, merchant_carts=251)
     with pytest.raises(InputError, match=r"limit of 250 carts a merchant.*\[outliers\.merchant\]"):
-        modeling.train(rows, sampler="none")
-    training = modeling.train(rows, folds=2)
+        train(rows, sampler="none")
+    training = train(rows, folds=2)
     assert (training.chosen.name, len(training.skipped)) == ("full/none", 6)
 
 
 def test_one_class_is_refused(labelled):
     with pytest.raises(InputError, match="have the label 0, and a model needs both"):
-        modeling.train(labelled.with_columns(label=pl.lit(0, pl.Int8)))
+        train(labelled.with_columns(label=pl.lit(0, pl.Int8)))

@@ -84,6 +84,9 @@ def train_without_prefect(**flags):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("say", "attach"):
             patch.setattr(training_run, name, lambda *_: None)
+        patch.setattr("flows.modeling.recipes.classic.ROUNDS", 20)
+        patch.setattr("flows.modeling.recipes.sizing.Sizing.most_rounds", 25)
+        patch.setattr("flows.modeling.recipes.full.FEWEST_ROUNDS", 15)
         return *training_run.train_run(Workspace(settings, workers, steps), log), log
 
 
