@@ -51,8 +51,8 @@ class Training:
 
     def is_beaten_by(self, prob: pl.Series, margin: float = 0.0) -> bool:
         """Whether other scores for the held-out rows have a clearly higher AUC, and by more than `margin`."""
-        labels, ours, users = (self.chosen.predictions[name].to_numpy() for name in ("label", "prob", "user_id"))
-        return clearly_better(labels, prob.to_numpy(), ours, users, margin=margin)
+        labels, ours = (self.chosen.predictions[name].to_numpy() for name in ("label", "prob"))
+        return clearly_better(labels, prob.to_numpy(), ours, self.chosen.users, margin=margin)
 
 
 def train(

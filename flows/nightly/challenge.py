@@ -46,7 +46,7 @@ def challenge(workspace: Workspace, log: Log, incumbent: Run | None) -> Challeng
     held_out = training.chosen.predictions
     figures = {"the challenger": run.held_out} | {f"the {rule.recipe} rule": rule.held_out for rule in training.rules}
     for name, prob in rivals.items():
-        auc, low, high = auc_interval(held_out["label"].to_numpy(), prob.to_numpy(), held_out["user_id"].to_numpy())
+        auc, low, high = auc_interval(held_out["label"].to_numpy(), prob.to_numpy(), training.chosen.users)
         figures[name] = Auc(auc=auc, auc_low=low, auc_high=high)
     aucs = ", ".join(f"{figure.auc:.3f} for {name}" for name, figure in figures.items())
     better = [f"it is clearly worse than {name}" for name, prob in rivals.items() if training.is_beaten_by(prob)]

@@ -14,7 +14,7 @@ from flows.nightly.due import FAR_PAST, cooling_since, drift_past, why_due, why_
 from flows.nightly.monitoring import Drift, drift_history, measure_drift, new_outcomes
 from flows.nightly.repeats import fingerprint
 from flows.reporting.markdown import markdown
-from flows.reporting.nightly_page import write_nightly_page
+from flows.reporting.nightly_page import latest_drift, write_nightly_page
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace, enforce
 from flows.score.job import Scored, save_scoring, score_run
@@ -123,7 +123,7 @@ def _announce(night: Night, history: History, closed: pl.DataFrame) -> None:
     if len(closed):
         say(f"Realised results of the nights whose horizon has closed:\n{markdown(closed)}")
     say(night.decision)
-    drift = history.drift.filter(pl.col("as_of") == pl.col("as_of").max())
+    drift = latest_drift(history.drift)
     attach("night", "\n\n".join([night.decision, markdown(pl.DataFrame(night.checks)), markdown(drift)]))
     if len(history.outcomes):
         attach("outcomes", markdown(history.outcomes.tail(ATTACHED_NIGHTS)))

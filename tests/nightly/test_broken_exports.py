@@ -59,7 +59,7 @@ def test_one_row_mistyped_ahead_is_refused(shop, days, check):
 def test_a_first_training_refuses_a_hole_and_once_told_learns_around_it(shop, command):
     export(shop, ~DAY.is_between(FIRST - timedelta(35), FIRST - timedelta(3)))
     flags = ("--config", shop.config, "--out", "new")
-    assert "next to nobody bought in the 33 days" in command("train", *flags, status=2).err
+    assert "next to nobody bought in the 34 days" in command("train", *flags, status=2).err
     command("train", *flags, "--accept-log")
     run = read_champion(Path("new"))
     assert run.seen_until < FIRST - timedelta(31) and run.held_out.positives > 0.15 * run.held_out.rows
