@@ -16,6 +16,8 @@ def require_replaceable(path: Path, inputs: Iterable[Path], is_ours: Callable[[P
     with suppress(InputError):
         if not path.exists() or (path.is_file() and (not path.stat().st_size or is_ours(path))):
             return
-    raise InputError(
-        f"{path} exists, and is not what this command writes. Move it away, or choose another place for the output."
-    )
+    raise foreign_file(path)
+
+
+def foreign_file(path: Path) -> InputError:
+    return InputError(f"{path} exists, and is not what this command writes. Move it away, or put the output elsewhere.")

@@ -114,15 +114,14 @@ def check_log(
         return [_check(db, name) for name, does in applies.items() if does]
 
 
-def check_history(settings: Settings, log: Log, accepted: AcceptedLog | None) -> list[Check]:
+def check_history(
+    settings: Settings, log: Log, accepted: AcceptedLog | None, *, may_shrink: bool = False
+) -> list[Check]:
     """For a run that replaces a champion or a list."""
     if settings.accept_log:
         return []
-    faults = {
-        "lost_history": accepted and _loss(log, accepted, settings.as_of),
-        "holes": _hole(settings, log, accepted),
-    }
-    return [_verdict(name, fault or None) for name, fault in faults.items()]
+    loss = _loss(log, accepted, settings.as_of) if accepted and not may_shrink else None
+    return [_result("lost_history", loss), _result("holes", _hole(settings, log, accepted))]
 
 
 def require_passed(checks: list[Check]) -> None:
@@ -144,10 +143,10 @@ def _check_part(part: Path, budget: ResourceBudget) -> Check:
 
 def _check(db: Database, name: str, **shape: Any) -> Check:
     faults = db.frame(render(f"checks/{name}", **shape))
-    return _verdict(name, faults.row(0, named=True) if len(faults) else None)
+    return _result(name, faults.row(0, named=True) if len(faults) else None)
 
 
-def _verdict(name: str, fault: dict[str, Any] | None) -> Check:
+def _result(name: str, fault: dict[str, Any] | None) -> Check:
     if not fault:
         return Check(name, "passed")
     return Check(name, "warning" if name in WARNINGS else "failed", MESSAGES[name].format(**fault))

@@ -89,7 +89,7 @@ class Dataset(ABC):
 
     @property
     def headers(self) -> dict[str, object]:
-        """Where each column of an event is read from, if the settings say."""
+        """Where each column of an event is read from, if the settings say. `key` is the user and the day together."""
         return {}
 
     def normalise(self, role: Role, rows: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:

@@ -8,13 +8,14 @@ from prefect import flow
 
 from features.engine.atomic import remove_unfinished
 from features.engine.lock import locked
+from features.engine.overwriting import foreign_file
 from features.engine.spreadsheet import write_csv
 from flows.intent.layout import LEAKY_COLUMN
 from flows.intent.models.comparison import Comparison, ComparisonResult
 from flows.intent.pages.intent_page import write_intent_page
 from flows.intent.pages.intent_tables import describe
 from flows.intent.settings import IntentSettings
-from flows.intent.store import CURRENT, DEMO, IntentRun, current_run, publish, require_publishable
+from flows.intent.store import CURRENT, DEMO, IntentRun, current_run, publish
 from flows.intent.visits import Visits
 from flows.runtime.steps import Steps, attach, say
 from flows.store.records import library_versions
@@ -49,7 +50,8 @@ def train(comparison: Comparison, visits: Visits, settings: IntentSettings) -> P
         return run.folder
 
     with locked(out):
-        require_publishable(out)
+        if not IntentRun.may_link(out / CURRENT):
+            raise foreign_file(out / CURRENT)
         remove_unfinished(out / IntentRun.PARENT)
         return compare(settings)
 

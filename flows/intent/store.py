@@ -34,9 +34,13 @@ class IntentRun(FolderRecord, frozen=True):
     epochs: list[dict[str, int | float]]
     versions: dict[str, str]
 
+    @property
+    def is_published(self) -> bool:
+        return not self.is_experiment
+
     def discard(self) -> None:
-        """A run that recorded no checksums wrote its usual files, and all of them before its record."""
-        written = (self.folder / self.FILE).stat().st_mtime
+        """A run that recorded no checksums wrote its usual files, all at the time of its record."""
+        written = (self.folder / self.FILE).stat().st_mtime + 60
         usual = {
             name: checksum
             for name, checksum in ({} if self.files else checksums(self.folder)).items()
@@ -48,15 +52,6 @@ class IntentRun(FolderRecord, frozen=True):
 def current_run(out: Path) -> IntentRun:
     # Resolved once, so that a run published meanwhile cannot mix its files with these.
     return IntentRun.behind(out / CURRENT) or IntentRun.read(out / CURRENT)
-
-
-def require_publishable(out: Path) -> None:
-    link = out / CURRENT
-    is_ours = link.readlink().parent.name == IntentRun.PARENT if link.is_symlink() else IntentRun.find(link)
-    if os.path.lexists(link) and not is_ours:
-        raise InputError(
-            f"{link} is not one of our outputs, and would be replaced. Move it away, or choose another --out."
-        )
 
 
 def publish(out: Path, run: IntentRun) -> bool:

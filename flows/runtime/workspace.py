@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from features.engine.atomic import close_to_others
 from features.engine.lock import locked
 from features.engine.workers import Workers
 from features.settings import Settings
@@ -15,8 +14,7 @@ from features.staging.checks import Check, Clock, check_history, check_log, requ
 from features.staging.log import Log
 from flows.reporting.markdown import markdown
 from flows.runtime.steps import Steps, attach, say
-from flows.store.runs import Run
-from flows.store.scorings import Scoring
+from flows.store.pruning import close_old_output
 from flows.store.signature import last_accepted
 
 
@@ -41,9 +39,7 @@ class Workspace:
 
         def run_checks() -> list[Check]:
             accepted = last_accepted(settings, log, self.workers)
-            history = [
-                one for one in check_history(settings, log, accepted) if not (may_shrink and one.name == "lost_history")
-            ]
+            history = check_history(settings, log, accepted, may_shrink=may_shrink)
             return check_log(settings, log, self.workers.budget(), accepted, clock) + history
 
         checks = self.steps("Check the log", run_checks)
@@ -64,8 +60,7 @@ def enforce(checks: list[Check]) -> None:
 def open_workspace(settings: Settings) -> Iterator[Workspace]:
     with ExitStack() as stack:
         stack.enter_context(locked(settings.out))
-        for name in ("cache", Run.PARENT, Scoring.PARENT):
-            close_to_others(settings.out / name)
+        close_old_output(settings)
         if settings.scheduler:
             from flows.runtime.cluster import cluster
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from features.engine.atomic import remove, remove_unfinished
+from features.engine.atomic import close_to_others, remove, remove_unfinished
 from features.settings import Settings
 from features.staging.log import Log
 from features.table.build import FeatureTable
 from flows.store.nights import awaiting_outcome
+from flows.store.records import ID_PATTERN
 from flows.store.runs import Run
 from flows.store.scorings import Scoring, daily_lists
 
@@ -23,6 +24,13 @@ def sweep_leftovers(settings: Settings) -> None:
         remove_unfinished(folder)
 
 
+def close_old_output(settings: Settings) -> None:
+    """A copy, or an earlier release, may have left folders of customers open to all."""
+    finished = (folder for kind in (Run, Scoring) for folder in settings.out.glob(f"{kind.PARENT}/{ID_PATTERN}"))
+    for folder in (*finished, *_cached(settings)):
+        close_to_others(folder)
+
+
 def prune_staged(settings: Settings, log: Log) -> None:
     _prune_cache(settings.cache.glob(f"staged/{CACHE_KEY}"), log.folders)
 
@@ -31,8 +39,7 @@ def prune(settings: Settings, log: Log, table: FeatureTable, live: Scoring, outc
     """`live` is tonight's scoring, which the champion made from `table`."""
     out, nightly = settings.out, settings.nightly
     cohorts = [cohort.listed.parent for cohort in table.cohorts if cohort.listed]
-    for kind in ("staged", "cohorts", "features"):
-        _prune_cache(settings.cache.glob(f"{kind}/{CACHE_KEY}"), [*log.folders, table.folder, *cohorts])
+    _prune_cache(_cached(settings), [*log.folders, table.folder, *cohorts])
 
     for run in Run.all_in(out)[: -nightly.keep_runs]:
         if run.id != live.run:
@@ -45,6 +52,12 @@ def prune(settings: Settings, log: Log, table: FeatureTable, live: Scoring, outc
     for scoring in scorings[: -nightly.keep_scorings]:
         if scoring.folder not in needed:
             scoring.discard()
+
+
+def _cached(settings: Settings) -> list[Path]:
+    return [
+        folder for kind in ("staged", "cohorts", "features") for folder in settings.cache.glob(f"{kind}/{CACHE_KEY}")
+    ]
 
 
 def _prune_cache(folders: Iterable[Path], in_use: Iterable[Path]) -> None:

@@ -101,25 +101,38 @@ class FolderRecord(Record, frozen=True):
             self.model_copy(update={"seconds": seconds, "files": checksums(temporary)}).write(temporary)
         return self.read(folder)
 
+    @property
+    def is_published(self) -> bool:
+        """Whether it was meant to be the live one."""
+        return True
+
     @classmethod
     def behind(cls, link: Path) -> Self | None:
-        """The one that a link leads to, even where a copy of the output folder has made the link a folder."""
+        """The one that a link leads to. Copying or zipping may have made the link a folder, full or empty."""
         found = cls.find(link.resolve())
-        if found and not link.is_symlink():
-            twins = (one for one in cls.all_in(link.parent) if one.model_dump() == found.model_dump())
-            return next(twins, found)
-        return found
+        if link.is_symlink() or not link.is_dir():
+            return found
+        records = cls.all_in(link.parent)[::-1]
+        if found:
+            return next((one for one in records if one.model_dump() == found.model_dump()), found)
+        return None if any(link.iterdir()) else next(filter(lambda one: one.is_published, records), None)
+
+    @classmethod
+    def may_link(cls, link: Path) -> bool:
+        """Whether nothing stands at `link` but our own link, or what a copy has made of it."""
+        if link.is_symlink():
+            return link.readlink().parent.name == cls.PARENT
+        return not link.exists() or (link.is_dir() and (not any(link.iterdir()) or cls.find(link) is not None))
 
     def link_from(self, link: Path) -> None:
-        """The caller has made sure that whatever stands at `link` is ours."""
         if link.is_dir() and not link.is_symlink():
-            # In one step, so that a kill leaves either the copy or nothing.
+            # Moved aside in one step, so that a kill leaves either the whole copy or nothing.
             copy = link.rename(link.with_name(f"{link.name}-{new_id()}"))
-            swap_symlink(link, self.folder)
             if ours := self.find(copy):
                 ours.discard()
-        else:
-            swap_symlink(link, self.folder)
+            else:
+                copy.rmdir()
+        swap_symlink(link, self.folder)
 
     def discard(self) -> None:
         """A file that someone added or edited stays, and so does the folder around it."""

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator
 from features.cohorts.cohort import CohortSize
 from features.engine.atomic import swap_symlink
 from features.engine.cache import file_digest
+from features.engine.overwriting import foreign_file
 from features.engine.spreadsheet import write_csv
 from features.errors import InputError
 from flows.store.models import StoredCandidate
@@ -69,20 +70,11 @@ def live_scoring(out: Path) -> Scoring | None:
 
 def require_publishable(out: Path, inputs: list[Path], names: tuple[str, ...] = PUBLISHED) -> None:
     """Refuses to put a link where an input stands, or a file that we did not write."""
-    written = {checksum for scoring in Scoring.all_in(out) for checksum in scoring.files.values()}
-    for path in (out / CURRENT, *(out / name for name in names)):
-        if any(one.parent.resolve() / one.name == out.resolve() / path.name for one in inputs):
-            raise InputError(f"{path} is among the input, and would be replaced. Use a copy of it, or another --out.")
-        if path.is_symlink():
-            is_ours = path.readlink().parent.name in (CURRENT, Scoring.PARENT)
-        elif path.is_file():
-            is_ours = file_digest(path) in written
-        else:
-            is_ours = not path.exists() or (path.name == CURRENT and (path / Scoring.FILE).exists())
-        if not is_ours:
-            raise InputError(
-                f"{path} is not one of our outputs, and would be replaced. Move it away, or choose another --out."
-            )
+    for name in (*names, CURRENT):
+        if any(path.parent.resolve() / path.name == out.resolve() / name for path in inputs):
+            raise InputError(f"{out / name} is among the input, and would be replaced. Use a copy, or another --out.")
+        if not (Scoring.may_link(out / name) if name == CURRENT else _is_ours(out, name)):
+            raise foreign_file(out / name)
 
 
 def publish(out: Path, scoring: Scoring) -> None:
@@ -90,6 +82,15 @@ def publish(out: Path, scoring: Scoring) -> None:
     for name in PUBLISHED:
         if name in scoring.files:
             swap_symlink(out / name, out / CURRENT / name)
-        elif (out / name).is_symlink() and (out / name).readlink() == Path(CURRENT, name):
+        elif (out / name).is_symlink() and _is_ours(out, name):
             (out / name).unlink()
     scoring.link_from(out / CURRENT)
+
+
+def _is_ours(out: Path, name: str) -> bool:
+    """Absent, our link, or a copy of what that led to."""
+    if (path := out / name).is_symlink():
+        return path.readlink() == Path(CURRENT, name)
+    return not path.exists() or (
+        path.is_file() and file_digest(path) in {one.files.get(name) for one in Scoring.all_in(out)}
+    )

@@ -42,7 +42,7 @@ def why_misfit(champion: Run, settings: Settings, staged: tuple[Log, Workers] | 
     if not staged:
         return None
 
-    moved = [column for column, source in then.headers.items() if source != now.headers[column]]
+    moved = [column for column, source in then.headers.items() if source != now.headers[column] and column != "key"]
     is_same, found = _compare(champion, settings, *staged)
     if not is_same:
         return ANOTHER_LOG
@@ -62,7 +62,7 @@ def last_accepted(settings: Settings, log: Log, workers: Workers) -> AcceptedLog
     records = [record for record in (live_scoring(settings.out), find_champion(settings.out)) if record]
     for record in sorted(records, key=lambda record: record.id, reverse=True):
         is_read_alike = _dataset_then(record, settings).meaning == dataset_of(settings).meaning
-        if is_read_alike and (_has_all_files(record, log) or is_same_shop(record, settings, log, workers)):
+        if is_read_alike and is_same_shop(record, settings, log, workers):
             events = sum(one.counts.get("events", one.counts["kept"]) for one in record.inputs if one.role == "events")
             if outline := record.outline():
                 return AcceptedLog(outline.daily["day"][-1], events, outline.daily)
@@ -82,6 +82,8 @@ def _has_all_files(record: JobRecord, log: Log) -> bool:
 
 def _compare(record: JobRecord, settings: Settings, log: Log, workers: Workers) -> tuple[bool, pl.DataFrame | None]:
     """Whether most purchases agree where the days overlap, and the sampled ones that do."""
+    if _has_all_files(record, log) and _dataset_then(record, settings).headers == dataset_of(settings).headers:
+        return True, None
     if outline := record.outline():
         if (found := outline.found_in(log, workers)) is not None:
             return not found.is_empty(), found

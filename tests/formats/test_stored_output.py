@@ -1,6 +1,7 @@
 """What each released format stored opens whole. write_fixture.py made the archives, each with its own release."""
 
 import io
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 import features
 from flows import modeling
-from flows.intent.store import IntentRun
+from flows.intent.store import IntentRun, current_run, publish
 from tests.logs import random_orders
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
@@ -99,3 +100,10 @@ def test_a_stored_intent_run_is_pruned_around_what_was_added(stored):
     (run.folder / "models/notes.txt").write_text("mine")
     run.discard()
     assert [path.name for path in run.folder.rglob("*") if path.is_file()] == ["notes.txt"]
+
+
+def test_a_copy_of_the_intent_folder_takes_a_new_run(stored):
+    out = shutil.copytree(stored / "intent/out", stored / "copy")
+    newer = current_run(out).save(out, lambda folder: (folder / "metrics.md").write_text("newer"), {})
+    assert publish(out, newer) and current_run(out) == newer
+    assert {path.name for path in out.iterdir()} == {".lock", "intent", "intent-runs"}

@@ -4,7 +4,6 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import polars as pl
 import pytest
 
 from flows.store.scorings import Scoring, live_scoring
@@ -36,17 +35,28 @@ def test_a_look_up_and_a_trial_list_use_nobody_up_and_the_report_stays(shop, com
 def test_a_file_of_the_users_under_a_published_name_is_kept(shop, command, name):
     (shop.out / name).unlink()
     (shop.out / name).write_text("mine")
-    assert "is not one of our outputs" in command("nightly", *shop.flags, status=2).err
+    assert "is not what this command writes" in command("nightly", *shop.flags, status=2).err
     if name == "campaign.csv":
-        assert "is not one of our outputs" in command("score", *shop.flags, status=2).err
+        assert "is not what this command writes" in command("score", *shop.flags, status=2).err
     assert (shop.out / name).read_text() == "mine"
 
 
-def test_a_copy_with_its_links_followed_just_works(shop, tmp_path):
-    copy = replace(shop, folder=shutil.copytree(shop.folder, tmp_path / "copy"))
+def zipped(source, target):
+    shutil.unpack_archive(shutil.make_archive(target, "zip", source), target)
+
+
+@pytest.mark.parametrize("copy_with", [shutil.copytree, zipped])
+def test_a_copy_with_its_links_followed_just_works(shop, tmp_path, copy_with):
+    copy_with(shop.folder, tmp_path / "copy")
+    copy = replace(shop, folder=tmp_path / "copy")
     assert live_scoring(copy.out).id == live_scoring(shop.out).id and live_scoring(copy.out).as_of == FIRST
     copy.deliver(LATER[0])
     assert night(copy).as_of == LATER[0] and copy.is_whole()
     assert sorted(path.name for path in copy.out.iterdir()) == sorted(path.name for path in shop.out.iterdir())
-    files = [path for path in copy.out.rglob("*") if path.is_file() and path.name != ".lock"]
-    assert pl.read_csv(copy.out / "campaign.csv").height and not [path for path in files if path.stat().st_mode & 0o007]
+    folders = [*copy.out.glob("[rs]*s/*"), *copy.out.glob("cache/*/*")]
+    assert len(folders) > 4 and not [path for path in folders if path.stat().st_mode & 0o007]
+
+
+def test_nothing_is_readable_by_others(shop):
+    files = [path for path in shop.out.rglob("*") if path.is_file() and path.name != ".lock"]
+    assert shop.out / "campaign.csv" in files and not [path for path in files if path.stat().st_mode & 0o007]

@@ -60,6 +60,7 @@ class Shop(Dataset):
     def headers(self) -> dict[str, object]:
         events, items = self.events, self.settings.items
         return {
+            "key": (events.user, events.id_type, events.time, events.time_format, events.year),
             **{
                 f"{key}_id": (getattr(events, key), getattr(items, key, None))
                 for key in ("merchant", "item", "category", "brand")
