@@ -2,6 +2,8 @@
 
 import inspect
 import os
+import re
+import signal
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
@@ -72,12 +74,27 @@ def command_line(name: str, summary: str | None, *commands: Callable[..., None] 
 
 def run(app: App, argv: list[str] | None = None) -> None:
     """Ends with a message instead of a traceback: status 2 for wrong input, 1 for other known faults."""
+    # While the program loaded, Ctrl-C simply ended it. A command has temporary files to remove first.
+    if is_abrupt := signal.getsignal(signal.SIGINT) == signal.SIG_DFL:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         app(argv, print_error=False, exit_on_error=False, result_action="return_none")
-    except (CycloptsError, InputError, RunError, OSError) as error:
-        remedy = ". Free some, or move --out." if "No space left" in str(error) else ""
-        print(f"Error: {error}{remedy}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, CycloptsError | InputError) else 1)
+    except (CycloptsError, InputError, RunError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, RunError) else 2)
+    except Exception as error:
+        # Polars, DuckDB, Arrow and XGBoost each have their own type for a full disk, but all quote the system.
+        if full := re.search("No space left on device|Dis[ck] quota exceeded", str(error)):
+            place = f" at {error.filename}" if isinstance(error, OSError) and error.filename else ""
+            print(f"Error: The disk is full{place} ({full[0]}). Free some space, or move --out.", file=sys.stderr)
+        elif isinstance(error, OSError):
+            print(f"Error: {error}", file=sys.stderr)
+        else:
+            raise
+        sys.exit(1)
+    finally:
+        if is_abrupt:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def run_alone(command: Callable[..., None]) -> None:

@@ -11,12 +11,15 @@ from features.errors import InputError
 from features.settings.flags import command_line, limit_threads, run, takes
 from features.settings.loading import load
 from flows.intent.settings import IntentSettings, ModelName
+from flows.runtime.interrupts import interruptible
+from flows.runtime.server import prefect_server
 
 COMMON = ("config", "out", "max_bad_rows", "threads")
 VISITS = "visits in the layout of UCI Online Shoppers"
 
 
 @takes(IntentSettings, *COMMON, "model", "sampler", "prepare", "without", "folds", "test_size", "seed", "promote")
+@interruptible()
 def train(
     file: Annotated[Path | None, Parameter(help=f"labelled {VISITS} (default: a generated demo)")] = None,
     /,
@@ -35,9 +38,10 @@ def train(
 
     comparison = Comparison(visits.table, settings)
 
-    from flows.intent import flow
+    with prefect_server() as server:
+        from flows.intent import flow
 
-    flow.train(comparison, visits, settings)
+        server.run(flow.train, comparison, visits, settings)
 
 
 @takes(IntentSettings, *COMMON)

@@ -4,17 +4,21 @@ from typing import Any
 
 from features.settings.flags import checked_settings, run_alone
 from flows.nightly import nightly_flags
+from flows.runtime.interrupts import interruptible
+from flows.runtime.server import prefect_server
 
 
 @nightly_flags
+@interruptible()
 def nightly(**flags: Any) -> None:
     """Stage new files, check them, retrain when due, and publish scores.csv and campaign.csv."""
     # The files are first looked at inside the flow, so that a bad delivery is a Failed run in Prefect too.
     checked_settings(flags)
 
-    from flows.nightly import flow
+    with prefect_server() as server:
+        from flows.nightly import flow
 
-    flow.nightly(**flags)
+        server.run(flow.nightly, **flags)
 
 
 if __name__ == "__main__":

@@ -3,10 +3,13 @@
 from typing import Any
 
 from features.settings.flags import checked_settings, run_alone
+from flows.runtime.interrupts import interruptible
+from flows.runtime.server import prefect_server
 from flows.score import score_flags
 
 
 @score_flags
+@interruptible()
 def score(**flags: Any) -> None:
     """Score pairs with the champion, and write scores.csv and campaign.csv."""
     settings = checked_settings(flags)
@@ -15,9 +18,10 @@ def score(**flags: Any) -> None:
 
     preflight(settings)
 
-    from flows.score import flow
+    with prefect_server() as server:
+        from flows.score import flow
 
-    flow.score(**flags)
+        server.run(flow.score, **flags)
 
 
 if __name__ == "__main__":

@@ -1,67 +1,54 @@
-"""Serving the three flows."""
+"""Serving the three flows: the server, the runner beside it, and stopping both."""
 
-import asyncio
-import shlex
-import signal
+import json
+import os
 import sys
+from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 from pathlib import Path
+from subprocess import Popen
 
+import httpx
 from prefect.client.schemas.schedules import CronSchedule
-from prefect.deployments.runner import RunnerDeployment
-from prefect.runner import Runner
-from prefect.settings import get_current_settings
-from prefect.types.entrypoint import EntrypointType
 
-from features.errors import InputError
+from features.errors import InputError, RunError
 from features.settings import Nightly
-from flows.nightly.flow import nightly
+from flows.runtime import child
+from flows.runtime.interrupts import on_interrupt
 from flows.runtime.server import prefect_server
-from flows.score.flow import score
-from flows.train.flow import train
-
-NAME = "repeat-buyers"
-POLL_SECONDS = 3
+from flows.serve.claim import Claim, claimed
 
 
-def serve(paths: dict[str, Path], timing: Nightly, port: int) -> None:
+def serve(name: str, paths: dict[str, Path], timing: Nightly, port: int) -> None:
     """`paths` become each deployment's default parameters."""
-    schedule = _schedule(timing)
-    defaults = {name: str(path.expanduser().absolute()) for name, path in paths.items()}
-    # Until the runner handles it, SIGTERM would end this process and leave its server behind.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with prefect_server(port) as api:
-        # One run at a time: a night waits for a training instead of finding the output folder locked.
-        runner = Runner(NAME, query_seconds=POLL_SECONDS, limit=1, pause_on_shutdown=True)
-        for flow in (train, score, nightly):
-            deployment = RunnerDeployment.from_flow(
-                flow,
-                NAME,
-                schedules=[schedule] if flow is nightly else None,
-                parameters=defaults,
-                entrypoint_type=EntrypointType.MODULE_PATH,
-            )
-            runner.add_deployment(deployment)
-        print(_welcome(api, timing), flush=True)
-        asyncio.run(runner.start())
+    _check_schedule(timing)
+    defaults = {key: str(path.expanduser().absolute()) for key, path in paths.items()}
+    with claimed(name) as claim, prefect_server(port) as server:
+        server.wait()
+        orders = {"name": name, "version": claim.version, "cron": timing.cron, "timezone": timing.timezone}
+        env = os.environ | {"PREFECT_API_URL": server.api}
+        # A process of its own, so that the flow runs it starts end with it, however this one ends.
+        runner = child.spawn("flows.serve.runner", json.dumps(orders | {"defaults": defaults}), env=env)
+        with on_interrupt(partial(copy_context().run, _stop, runner, claim)):
+            status = runner.wait()
+            _stop(runner, claim)
+        if status in (1, 2):
+            sys.exit(status)  # it has said why
+        raise RunError("The process that runs the flows was stopped, so the schedule is paused. Start serving again.")
 
 
-def _schedule(timing: Nightly) -> CronSchedule:
+def _stop(runner: Popen[bytes], claim: Claim) -> None:
+    child.kill(runner)
+    with suppress(httpx.HTTPError):  # a lost server may be why the runner ended
+        claim.pause()
+        claim.crash_unfinished_runs()
+
+
+def _check_schedule(timing: Nightly) -> None:
     try:
-        return CronSchedule(cron=timing.cron, timezone=timing.timezone)
+        CronSchedule(cron=timing.cron, timezone=timing.timezone)
     except ValueError:
         raise InputError(
             f'Cannot schedule {timing.cron!r} in {timing.timezone}. Give cron five fields, such as "0 2 * * *".'
         ) from None
-
-
-def _welcome(api: str, timing: Nightly) -> str:
-    beside = Path(sys.executable).with_name("prefect")
-    prefect = shlex.quote(str(beside)) if beside.exists() else "prefect"
-    return (
-        f"Serving train/{NAME}, score/{NAME} and nightly/{NAME}.\n"
-        f'Nightly runs at "{timing.cron}" ({timing.timezone}). Relative paths start at {Path.cwd()}.\n'
-        f"UI: {get_current_settings().ui_url or api.removesuffix('/api')}\n"
-        "Next, in another terminal:\n"
-        f"  DO_NOT_TRACK=1 PREFECT_API_URL={api} {prefect} deployment run 'train/{NAME}' --watch\n"
-        "Ctrl-C stops serving."
-    )

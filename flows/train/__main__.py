@@ -3,10 +3,13 @@
 from typing import Any
 
 from features.settings.flags import checked_settings, run_alone
+from flows.runtime.interrupts import interruptible
+from flows.runtime.server import prefect_server
 from flows.train import train_flags
 
 
 @train_flags
+@interruptible()
 def train(**flags: Any) -> None:
     """Build features, try the candidates, write the metric tables and keep a champion."""
     settings = checked_settings(flags)
@@ -15,9 +18,10 @@ def train(**flags: Any) -> None:
 
     preflight(settings)
 
-    from flows.train import flow
+    with prefect_server() as server:
+        from flows.train import flow
 
-    flow.train(**flags)
+        server.run(flow.train, **flags)
 
 
 if __name__ == "__main__":
