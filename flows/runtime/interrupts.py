@@ -94,9 +94,10 @@ def _clean_up() -> None:
 
 def _silence() -> None:
     """Whatever is torn down from here on would only complain of it."""
+    is_first = not is_interrupted()
     _interrupted.set()
     with suppress(OSError):
-        if os.isatty(2):
+        if is_first and os.isatty(2):
             os.write(2, SHOW_CURSOR)  # a progress bar hides it
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (1, 2):
