@@ -1,6 +1,5 @@
 """Kills nightly runs at seeded random moments, and checks what each leaves."""
 
-import os
 import random
 import signal
 import subprocess
@@ -47,14 +46,13 @@ def kill_runs(shop: Shop, days: Iterator[date], kills: int, env: dict[str, str] 
 def _kill_after(shop: Shop, step: str, delay: float, env: dict[str, str] | None) -> bool:
     """False if the run ended first, which it must do well."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(shop.command(), env=env, text=True, start_new_session=True, **pipes) as run:
+    with subprocess.Popen(shop.command(), env=env, text=True, **pipes) as run:
         said = []
         for line in run.stdout:
             said.append(line)
             if line.startswith(step):
                 time.sleep(delay)
-                # The whole group, with the temporary server that Prefect starts where none is set.
-                os.killpg(run.pid, signal.SIGKILL)
+                run.kill()
                 break
     assert run.returncode in (0, -signal.SIGKILL), "".join(said)
     return run.returncode != 0
