@@ -1,27 +1,22 @@
 """Who really bought after a scoring."""
 
 from datetime import date
-from pathlib import Path
 
 import polars as pl
 
-from features.engine.database import ResourceBudget, connect, render
+from features.engine.database import render
 from features.engine.workers import Workers
 from features.schema import BUY
+from features.staging.buckets import query_buckets
 from features.staging.log import Log
 
 
 def repeat_purchases(log: Log, cutoff: date, label_until: date, workers: Workers) -> pl.DataFrame:
     """The `user_id, merchant_id` of each pair that bought in (cutoff, label_until]."""
-    jobs = [(files, cutoff, label_until) for files in log.buckets]
-    return pl.concat(workers.map("Finding repeat purchases", _of_bucket, jobs))
-
-
-def _of_bucket(job: tuple[tuple[Path, ...], date, date], budget: ResourceBudget) -> pl.DataFrame:
-    files, cutoff, label_until = job
-    with connect(budget, cutoff=cutoff, label_until=label_until) as db:
-        db.view("events", files)
-        return db.frame(render("marts/repeat_purchases", BUY=BUY))
+    select = render("marts/repeat_purchases", BUY=BUY)
+    return query_buckets(
+        "Finding repeat purchases", select, log.buckets, workers, cutoff=cutoff, label_until=label_until
+    )
 
 
 def comparable(pairs: pl.DataFrame) -> pl.DataFrame:

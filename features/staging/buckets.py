@@ -1,11 +1,16 @@
-"""Writing events into user buckets."""
+"""Writing events into user buckets, and querying each of them."""
 
 import math
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from features.engine.database import Database, render
+import polars as pl
+
+from features.engine.database import Database, ResourceBudget, connect, render
+from features.engine.workers import Workers
 from features.schema import bucket_of
 from features.staging.log import DayCount
 
@@ -64,3 +69,17 @@ def write_buckets(database: Database, select: str, folder: Path, buckets: int, *
 def bucket_notes(database: Database, folder: Path, buckets: int) -> BucketNotes:
     database.view("events", bucket_files(folder, buckets))
     return BucketNotes(buckets, tuple(DayCount(*row) for row in database.execute(render("staging/daily")).fetchall()))
+
+
+def query_buckets(
+    title: str, select: str, buckets: Sequence[tuple[Path, ...]], workers: Workers, **values: Any
+) -> pl.DataFrame:
+    """The rows that `select` gives for the `events` of each bucket, one after another."""
+    return pl.concat(workers.map(title, _query, [(select, files, values) for files in buckets]))
+
+
+def _query(job: tuple[str, tuple[Path, ...], dict[str, Any]], budget: ResourceBudget) -> pl.DataFrame:
+    select, files, values = job
+    with connect(budget, **values) as database:
+        database.view("events", files)
+        return database.frame(select)

@@ -105,9 +105,8 @@ def check_log(
         "stale_log": clock and not log.labelled,
     }
     values = {"today": (datetime.now(UTC) + EARLIEST_ZONE).date(), "accepted_day": accepted and accepted.last_day}
-    with connect(
-        budget, **LIMITS, **values, **vars(clock) if clock else {}, stale_nights=settings.nightly.stale_nights
-    ) as db:
+    values |= vars(clock) if clock else {}
+    with connect(budget, **LIMITS, **values, stale_nights=settings.nightly.stale_nights) as db:
         daily = pl.DataFrame(log.daily, ["day", "action", "events"], orient="row")
         db.connection.register("daily", daily.filter(pl.col("day") <= (settings.as_of or date.max)).to_arrow())
         db.connection.register("rejects", _rejects(log).to_arrow())
@@ -120,8 +119,11 @@ def check_history(
     """For a run that replaces a champion or a list."""
     if settings.accept_log:
         return []
-    loss = _loss(log, accepted, settings.as_of) if accepted and not may_shrink else None
-    return [_result("lost_history", loss), _result("holes", _hole(settings, log, accepted))]
+    loss = _loss(log, accepted, settings.as_of) if accepted else None
+    if loss and not may_shrink:
+        return [_result("lost_history", loss)]
+    # A log that has lost days may have holes that the accepted one had not.
+    return [Check("lost_history", "passed"), _result("holes", _hole(settings, log, None if loss else accepted))]
 
 
 def require_passed(checks: list[Check]) -> None:

@@ -47,6 +47,7 @@ ParseResult = tuple[FileNotes, pl.DataFrame]
 class Dataset(ABC):
     settings: Settings
 
+    name: ClassVar[str]
     labels_from_log: ClassVar[bool]
     # What an event has beyond its ids, day and action.
     extra_columns: ClassVar[tuple[str, ...]] = ()
@@ -60,11 +61,6 @@ class Dataset(ABC):
     @abstractmethod
     def user_column(self) -> Column:
         """The user in a file that the settings do not map, such as a list of pairs."""
-
-    @property
-    @abstractmethod
-    def meaning(self) -> dict[str, object]:
-        """The settings that decide what an event is, whatever the files and their columns are called."""
 
     @abstractmethod
     def find_files(self) -> list[InputFile]: ...
@@ -88,8 +84,23 @@ class Dataset(ABC):
         return False
 
     @property
-    def headers(self) -> dict[str, object]:
-        """Where each column of an event is read from, if the settings say. `key` is the user and the day together."""
+    def origin(self) -> Path | None:
+        """Where the log comes from. All of T-mall's files are one marketplace's, wherever they lie."""
+        return None
+
+    @property
+    def meaning(self) -> dict[str, object]:
+        """The settings that decide what an event is, whatever the files and their columns are called."""
+        return {}
+
+    @property
+    def key_headers(self) -> object:
+        """How an event's user and day are read."""
+        return None
+
+    @property
+    def value_headers(self) -> dict[str, object]:
+        """Where each of an event's other columns is read from."""
         return {}
 
     def normalise(self, role: Role, rows: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:

@@ -7,11 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from features.engine.database import ResourceBudget, connect, render
+from features.engine.database import connect, render
 from features.engine.workers import Workers
-from features.schema import ACTIONS, RETURN
+from features.schema import ACTIONS, BUY, RETURN
 from features.settings import Settings
 from features.staging import inspect, stage
+from features.staging.buckets import query_buckets
 from features.staging.log import FileReport, Log
 
 _ACTION_NAMES = {code: name for name, code in ACTIONS.items()} | {RETURN: "return"}
@@ -27,10 +28,9 @@ def summarise(settings: Settings) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         workers = Workers(Path(folder), settings.threads, settings.memory)
         log = stage(settings.model_copy(update={"out": Path(folder)}), workers)
-        totals = Counter[str]()
         mapped = {key: column for key, column in _MAY_BE_BLANK.items() if key in log.has}
-        for bucket in workers.map("Counting", _count_bucket, [(files, [*mapped.values()]) for files in log.buckets]):
-            totals.update(bucket)
+        select = render("staging/summary", may_be_blank=list(mapped.values()))
+        totals = query_buckets("Counting", select, log.buckets, workers, buy=BUY).sum().row(0, named=True)
         with connect(workers.budget()) as database:
             database.view("events", [path for files in log.buckets for path in files])
             merchants = database.row("select count(distinct merchant_id) as n from events")["n"]
@@ -76,13 +76,6 @@ def describe(summary: dict[str, Any]) -> str:
     if "pairs_to_score" in summary:
         facts["To score"] = f"{summary['pairs_to_score']:,} pairs"
     return "\n".join([*lines, "", *(f"{name:<12}{text}" for name, text in facts.items())])
-
-
-def _count_bucket(job: tuple[tuple[Path, ...], list[str]], budget: ResourceBudget) -> dict[str, Any]:
-    files, may_be_blank = job
-    with connect(budget, buy=ACTIONS["buy"]) as database:
-        database.view("events", files)
-        return database.row(render("staging/summary", may_be_blank=may_be_blank))
 
 
 def _file_facts(source: FileReport) -> dict[str, Any]:

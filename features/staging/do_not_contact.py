@@ -20,24 +20,24 @@ _KINDS = {"address": "e-mail addresses", "number": "numbers", "text": "names or 
 @dataclass(frozen=True)
 class DoNotContact:
     path: Path
-    # `line, key, is_id`. What is not `is_id`, such as a title, only might name a customer.
+    # `sheet, line, key, is_id`. What is not `is_id`, such as a title, only might name a customer.
     entries: pl.DataFrame
 
     @classmethod
     def read(cls, path: Path, user: Column) -> "DoNotContact":
         is_empty = path.is_file() and path.stat().st_size < 100 and not path.read_bytes().strip(b"\xef\xbb\xbf \t\r\n")
-        sheets = [] if is_empty else read_every_row(path, [user])
-        cells = pl.concat([_cells(rows, user) for rows in sheets or [pl.Series([], dtype=pl.List(pl.String))]])
-        found = cells.with_columns(pl.col("cell").str.replace_all(r"\p{Cf}", "").str.extract_all(_ADDRESS)).explode(
-            "cell"
-        )
-        has_rows = cells["line"].gt(1).any() or cells["cell"].str.contains(r"\d").any()
-        addresses = found.drop_nulls("cell").with_columns(is_id=pl.col("is_id") | ~pl.col("is_id").any())
-        if cells["width"].gt(1).any() and has_rows and not cells["has_header"].any() and addresses.is_empty():
+        sheets = ([] if is_empty else read_every_row(path, [user])) or [pl.Series([], dtype=pl.List(pl.String))]
+        cells = pl.concat(_cells(rows, user).with_columns(sheet=number) for number, rows in enumerate(sheets))
+        # An address is unmistakable, so it counts in any column.
+        found = pl.col("cell").str.replace_all(r"\p{Cf}", "").str.extract_all(_ADDRESS)
+        addresses = cells.with_columns(found, is_id=pl.col("is_id") | ~pl.col("is_id").any()).explode("cell")
+        entries = pl.concat([cells.filter(~pl.col("is_other_column")), addresses.drop_nulls("cell")])
+        entries = entries.select("sheet", "line", "is_id", key=match_key(pl.col("cell")))
+
+        is_data = (pl.col("line") > 1) | pl.col("cell").str.contains(r"\d")
+        if len(cells.filter(is_data, ~pl.col("is_title"))) and not entries["is_id"].any():
             names = " or ".join(map(repr, user.names))
-            raise InputError(f"{path} has no column {names}. Name the column of ids so, or keep only that column.")
-        ids = cells.filter(pl.col("is_id") | ~pl.col("is_other_column"))
-        entries = pl.concat([ids, addresses]).select("line", "is_id", key=match_key(pl.col("cell")))
+            raise InputError(f"{path} has no column {names} with ids. Name that column so, or keep only that column.")
         if len(rounded := entries.filter("is_id", pl.col("key").str.contains(_ROUNDED))):
             raise InputError(
                 f"{path}, line {rounded['line'][0]}: a spreadsheet has rounded this id, so it would match nobody. "
@@ -46,20 +46,17 @@ class DoNotContact:
         return cls(path, entries.filter(~pl.col("key").is_in(["", *BLANK])))
 
     def require_same_kind(self, users: pl.Series) -> None:
-        """An entry of a kind that no customer's id is would match nobody, and leave that person on the list."""
-        ours = set(pl.select(_kind(match_key(pl.lit(users)))).to_series().unique())
-        ids = self.entries.filter("is_id").with_columns(kind=_kind(pl.col("key")))
-        foreign = ids.filter(~pl.col("kind").is_in(list(ours)))
-        # A few words among the ids are a header that we do not know, or notes.
-        words = foreign.filter(pl.col("line") > 1, kind="text")
-        foreign = pl.concat(
-            [foreign.filter(pl.col("kind") != "text"), words if len(foreign) == len(ids) else words.clear()]
-        )
-        if len(foreign):
+        """A row with no entry of a kind that the customers' ids are would leave that person on the list."""
+        kinds = pl.select(_kind(match_key(pl.lit(users)))).to_series().unique().sort()
+        entries = self.entries.with_columns(kind=_kind(pl.col("key")))
+        is_usable = pl.col("kind").is_in(kinds.implode())
+        # Words are a header that we do not know, or notes, unless the file has nothing else.
+        is_note = (pl.col("kind") == "text") & ((pl.col("line") == 1) | is_usable.any())
+        if len(foreign := entries.filter("is_id", ~is_usable.any().over("sheet", "line"), ~is_note)):
             raise InputError(
                 f"{self.path} has {_KINDS[foreign['kind'][0]]}, the first on line {foreign['line'][0]}, but the log's "
-                f"customers are {' and '.join(sorted(_KINDS[kind] for kind in ours))}, so those entries would match "
-                "nobody. Give the file the ids that the log has, or map `user` to the column that it uses."
+                f"customers are {' and '.join(_KINDS[kind] for kind in kinds)}, so those entries would match nobody. "
+                "Give the file the ids that the log has, or map `user` to the column that it uses."
             )
 
 
@@ -85,24 +82,22 @@ def _cells(rows: pl.Series, user: Column) -> pl.DataFrame:
         .explode("cell", "at")
         .filter(pl.col("cell").str.contains(r"[\pL\pN]"))
     )
+    headers = _headers(cells, user)
+    cells = cells.join_asof(headers, on="line").filter(pl.col("line").ne_missing(pl.col("header")))
+    # In a row of another length than its header, there is no telling which cell is the id.
+    is_aligned, is_under_ids = pl.col("fields").eq_missing(pl.col("header_fields")), pl.col("at") == pl.col("id_at")
+    is_lone = pl.col("header").is_not_null() & (pl.len().over("line") == 1)
+    is_id = pl.when(is_aligned).then(is_under_ids).otherwise(is_lone) if len(headers) else pl.col("at").n_unique() == 1
+    is_title = pl.col("header").is_null() & pl.lit(len(headers) > 0)
+    return cells.select("line", "cell", is_id=is_id, is_title=is_title, is_other_column=is_aligned & ~is_under_ids)
+
+
+def _headers(cells: pl.DataFrame, user: Column) -> pl.DataFrame:
+    """The rows that name the user column, and where they have it."""
     ranks = {header_key(name): rank for rank, name in reversed(list(enumerate(user.names)))}
-    name = pl.col("cell").str.to_lowercase().str.replace_all(r"[\W_]", "")
+    name = pl.col("cell").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\W_]", "")
     named = cells.with_columns(rank=name.replace_strict(ranks, default=None, return_dtype=pl.Int64)).drop_nulls("rank")
-    # A word such as "user" in another column of a row is a value, unless the row starts a list.
-    headers = (
-        named.sort("line", "rank")
-        .filter(pl.col("rank") <= pl.col("rank").cum_min())
-        .unique("line", keep="first", maintain_order=True)
-    )
-    cells = cells.join_asof(headers.select("line", header="line", id_at="at", header_fields="fields"), on="line")
-    has_header, width = pl.col("header").is_not_null(), pl.col("at").n_unique()
-    # In a row of another length, there is no telling which cell is the id.
-    is_aligned = has_header & (pl.col("fields") == pl.col("header_fields"))
-    return cells.filter(pl.col("line").ne_missing(pl.col("header"))).select(
-        "line",
-        "cell",
-        width=width,
-        has_header=pl.lit(not headers.is_empty()),
-        is_id=is_aligned & (pl.col("at") == pl.col("id_at")) if len(headers) else width == 1,
-        is_other_column=is_aligned,
-    )
+    # Below a better name, a lesser one such as "user" is a value.
+    best = named.sort("line", "rank").filter(pl.col("rank") <= pl.col("rank").cum_min())
+    best = best.unique("line", keep="first", maintain_order=True)
+    return best.select("line", header="line", id_at="at", header_fields="fields")

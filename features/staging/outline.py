@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from features.engine.database import ResourceBudget, connect, render
+from features.engine.database import render
 from features.engine.workers import Workers
 from features.schema import BUY, RETURN
+from features.staging.buckets import query_buckets
 from features.staging.log import Log
 
 # Purchases are sampled on the latest days, which a rolling export keeps longest, and on others throughout.
@@ -58,12 +57,6 @@ def daily_counts(log: Log, as_of: date | None) -> pl.DataFrame:
 
 def _purchases(log: Log, days: list[date], customers: list[str] | None, workers: Workers) -> pl.DataFrame:
     select = render("staging/sampled_purchases", BUY=BUY, has=log.has, is_lookup=customers is not None)
-    jobs = [(select, files, {"days": days, "customers": customers, "per_day": PER_DAY}) for files in log.buckets]
-    return pl.concat(workers.map("Sampling purchases", _of_bucket, jobs))
-
-
-def _of_bucket(job: tuple[str, tuple[Path, ...], dict[str, Any]], budget: ResourceBudget) -> pl.DataFrame:
-    select, files, values = job
-    with connect(budget, **values) as database:
-        database.view("events", files)
-        return database.frame(select)
+    return query_buckets(
+        "Sampling purchases", select, log.buckets, workers, days=days, customers=customers, per_day=PER_DAY
+    )

@@ -9,12 +9,12 @@ from pathlib import Path
 from features.demo import DEMO_MARKER
 from features.engine.atomic import remove_unfinished
 from features.engine.cache import cached, digest
-from features.engine.database import ResourceBudget, connect, render
+from features.engine.database import render
 from features.engine.workers import Workers
 from features.errors import InputError
 from features.schema import BUY
 from features.settings import Settings
-from features.staging.buckets import part_files
+from features.staging.buckets import part_files, query_buckets
 from features.staging.contacts import contact_files, contact_folders
 from features.staging.dataset import Dataset
 from features.staging.do_not_contact import DoNotContact
@@ -132,10 +132,5 @@ def _daily(arrangement: Arrangement) -> tuple[DayCount, ...]:
 
 
 def _daily_buyers(buckets: Sequence[tuple[Path, ...]], workers: Workers) -> dict[date, int]:
-    return dict(sorted(sum(workers.map("Counting buyers", _buyers_in, buckets), Counter[date]()).items()))
-
-
-def _buyers_in(bucket: tuple[Path, ...], budget: ResourceBudget) -> Counter[date]:
-    with connect(budget) as database:
-        database.view("events", bucket)
-        return Counter(dict(database.execute(render("staging/daily_buyers", BUY=BUY)).fetchall()))
+    counts = query_buckets("Counting buyers", render("staging/daily_buyers", BUY=BUY), buckets, workers)
+    return dict(counts.group_by("day").sum().sort("day").iter_rows())

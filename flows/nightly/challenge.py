@@ -28,56 +28,72 @@ class Challenge:
     figures: dict[str, Auc] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Rival:
+    """What stands for the incumbent on the challenger's held-out rows. Without `prob`, nothing can."""
+
+    method: str
+    name: str = ""
+    prob: pl.Series | None = None
+
+
 def challenge(workspace: Workspace, log: Log, incumbent: Run | None) -> Challenge:
     """A challenger knows the latest days, so it takes over unless it is clearly worse. Nothing is promoted here."""
     inspect(workspace.settings)
+    if not incumbent:
+        return _decide(*train_run(workspace, log), None)
     try:
         run, training = train_run(workspace, log)
-        rivals, method = (
-            workspace.steps("Test the champion", _rivals, workspace, log, training, incumbent)
-            if incumbent
-            else ({}, "")
-        )
+        rival = workspace.steps("Test the champion", _rival, workspace, log, training, incumbent)
     except InputError as error:
-        if not incumbent:
-            raise
         return Challenge(f"Retraining failed, so the champion stays. {error}", is_warning=True)
+    return _decide(run, training, rival)
 
-    held_out = training.chosen.predictions
+
+def _decide(run: Run, training: Training, rival: Rival | None) -> Challenge:
+    """Without a rival, no other model can score tonight."""
     figures = {"the challenger": run.held_out} | {f"the {rule.recipe} rule": rule.held_out for rule in training.rules}
-    for name, prob in rivals.items():
-        auc, low, high = auc_interval(held_out["label"].to_numpy(), prob.to_numpy(), training.chosen.users)
-        figures[name] = Auc(auc=auc, auc_low=low, auc_high=high)
-    aucs = ", ".join(f"{figure.auc:.3f} for {name}" for name, figure in figures.items())
-    better = [f"it is clearly worse than {name}" for name, prob in rivals.items() if training.is_beaten_by(prob)]
-    fault = run.why_not_champion(would_replace=bool(incumbent)) or next(iter(better), None)
-    if fault and not incumbent:
+    fault = run.fault
+    if rival and rival.prob is not None:
+        labels = training.chosen.predictions["label"].to_numpy()
+        auc, low, high = auc_interval(labels, rival.prob.to_numpy(), training.chosen.users)
+        figures[rival.name] = Auc(auc=auc, auc_low=low, auc_high=high)
+        if not fault and training.is_beaten_by(rival.prob):
+            fault = f"it is clearly worse than {rival.name}"
+
+    if not fault:
+        verdict = "promoted"
+    elif rival:
+        verdict = f"rejected, as {fault}"
+    elif not run.is_below_chance:
+        verdict = f"promoted for want of another, though {fault}"
+    else:
         raise InputError(
             f"No model can score: {run} is rejected, as {fault}. Check the log's dates and columns or, to use it "
             f"anyway, run `python -m flows.runs --promote {run.id}`. Nothing was published."
         )
-    doubt = None if fault else run.why_not_champion(would_replace=True)
-    verdict = (
-        f"rejected, as {fault}" if fault else f"promoted for want of another, though {doubt}" if doubt else "promoted"
-    )
-    words = f"The challenger {run} is {verdict}. Held-out AUC: {aucs}. {method}".strip()
-    return Challenge(words, run, not fault, bool(doubt) or run.held_out.auc_high < 0.5, figures)
+    aucs = ", ".join(f"{figure.auc:.3f} for {name}" for name, figure in figures.items())
+    words = f"The challenger {run} is {verdict}. Held-out AUC: {aucs}." + (f" {rival.method}" if rival else "")
+    is_warning = run.is_below_chance or bool(fault and not rival)
+    return Challenge(words, run, not (fault and rival), is_warning, figures)
 
 
-def _rivals(workspace: Workspace, log: Log, training: Training, incumbent: Run) -> tuple[dict[str, pl.Series], str]:
-    """The scores that stand for the incumbent on the challenger's held-out rows, if any can, and what they are."""
+def _rival(workspace: Workspace, log: Log, training: Training, incumbent: Run) -> Rival:
+    """The incumbent would always win on rows that it has learnt from."""
     settings, workers, study = incumbent.with_its_limits(workspace.settings), workspace.workers, training.study
     is_unseen = study.is_backtest and incumbent.seen_until <= training.chosen.predictions["cutoff"][0]
     tried = {trial.name: trial for trial in training.trials if settings == workspace.settings}
-    seen = "The champion has learnt from these rows, so"
-    if not is_unseen and tried.get(str(incumbent.chosen)) is training.chosen:
-        return {}, f"{seen} it was not compared; the challenger has its settings, and newer data."
-    if str(incumbent.chosen) not in tried:
+    trial, seen = tried.get(str(incumbent.chosen)), "The champion has learnt from these rows, so"
+    if trial is training.chosen and not is_unseen:
+        return Rival(f"{seen} it was not compared; the challenger has its settings, and newer data.")
+    if not trial:
         table = build_table(settings, log, training_cohorts(settings, log, workers), incumbent.chosen.recipe, workers)
         study = study_of(table, settings, workers.threads)
     if is_unseen:
         model, rows = Model.load(incumbent.model_folder), study.rows[study.folds[0].test]
         prob = pl.Series(model.predict(rows.frame(model.ranker.features)))
-        return {"the champion": prob}, "Neither model had seen these rows."
-    trial = tried.get(str(incumbent.chosen)) or try_candidate(study, incumbent.chosen)
-    return {"the champion's settings": trial.predictions["prob"]}, f"{seen} its settings were refitted without them."
+        return Rival("Neither model had seen these rows.", "the champion", prob)
+    refit = trial or try_candidate(study, incumbent.chosen)
+    return Rival(
+        f"{seen} its settings were refitted without them.", "the champion's settings", refit.predictions["prob"]
+    )

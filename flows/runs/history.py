@@ -29,7 +29,7 @@ def roll_back(out: Path, name: str) -> str:
     [run] = matching
     with locked(out):
         promote(out, require_intact(run))
-    warning = f" Warning: {fault}." if (fault := run.why_not_champion(would_replace=True)) else ""
+    warning = f" Warning: {run.fault}." if run.fault else ""
     return f"The champion, which scores, is now {run}. The lists change with the next nightly or score run.{warning}"
 
 

@@ -115,11 +115,16 @@ class Run(JobRecord, frozen=True):
     # The simple rules that were clearly and materially better on its held-out rows.
     beaten_by: tuple[str, ...] = ()
 
-    def why_not_champion(self, *, would_replace: bool) -> str | None:
-        """What keeps it from becoming the champion by itself."""
-        if self.held_out.auc_high < 0.5:
+    @property
+    def is_below_chance(self) -> bool:
+        return self.held_out.auc_high < 0.5
+
+    @property
+    def fault(self) -> str | None:
+        """What keeps it from replacing a champion by itself."""
+        if self.is_below_chance:
             return f"its held-out AUC of {self.held_out.auc:.3f} is clearly below chance"
-        if would_replace and self.beaten_by:
+        if self.beaten_by:
             return f"it is clearly worse than {' and '.join(self.beaten_by)}"
         return None
 

@@ -4,8 +4,6 @@ A model's signature is the meaning of its mapping, its target and weights, its f
 from. Its click-farming limits belong to it too, but it brings them along: see `Run.with_its_limits`.
 """
 
-from pathlib import Path
-
 import polars as pl
 
 from features.catalog import CLASSIC, full_recipe
@@ -19,10 +17,8 @@ from features.staging.dataset import Dataset
 from features.staging.log import Log
 from features.table.build import CONTEXT
 from flows.store.models import ModelRecord
-from flows.store.runs import JobRecord, RecordedSettings, Run, find_champion
+from flows.store.runs import JobRecord, Run, find_champion
 from flows.store.scorings import Scoring, live_scoring
-
-ANOTHER_LOG = "The champion was trained on another shop's log: their purchases differ."
 
 
 def why_misfit(champion: Run, settings: Settings, staged: tuple[Log, Workers] | None = None) -> str | None:
@@ -30,31 +26,36 @@ def why_misfit(champion: Run, settings: Settings, staged: tuple[Log, Workers] | 
     then, now = _dataset_then(champion, settings), dataset_of(settings)
     if not champion.has_intact_model():
         return f"The champion's model in {champion.model_folder} is damaged."
+    if then.name != now.name:
+        return f"The champion was trained on {then.name}."
     needed = ModelRecord.read(champion.model_folder).ranker.get("features", ())
-    if type(then) is type(now) and (lost := set(needed) - {*CLASSIC, *CONTEXT, *full_recipe(now.has)}):
+    if lost := set(needed) - {*CLASSIC, *CONTEXT, *full_recipe(now.has)}:
         return f"The champion read features that the input no longer gives, such as {min(lost)}."
-    before, after = (
-        dataset.meaning | {f"[{key}]": getattr(source, key).model_dump() for key in ("target", "weights")}
-        for dataset, source in ((then, champion.settings), (now, settings))
-    )
-    if key := next((key for key in before if before[key] != after.get(key)), None):
+    before, after = _meaning(then), _meaning(now)
+    if key := next((key for key in before if before[key] != after[key]), None):
         return f"The champion was trained with {key} = {before[key]}, and this run has {after[key]}."
-    if not staged:
-        return None
-
-    moved = [column for column, source in then.headers.items() if source != now.headers[column] and column != "key"]
-    is_same, found = _compare(champion, settings, *staged)
-    if not is_same:
-        return ANOTHER_LOG
-    for column in moved:
-        # Under another header may stand the same values, or another column altogether.
-        if found is None or 2 * found[column].eq_missing(found[f"{column}_now"]).sum() <= len(found):
-            return f"The champion was trained with another column as the {column.removesuffix('_id')}."
+    if staged and not is_same_shop(champion, settings, *staged):
+        return "The champion was trained on another shop's log: their purchases differ."
+    renamed = [column for column, headers in then.value_headers.items() if headers != now.value_headers[column]]
+    if staged and renamed and (column := _first_with_other_values(champion, renamed, *staged)):
+        return f"The champion was trained with another column as the {column.removesuffix('_id')}."
     return None
 
 
 def is_same_shop(record: JobRecord, settings: Settings, log: Log, workers: Workers) -> bool:
-    return _compare(record, settings, log, workers)[0]
+    """Whether most purchases agree where the days overlap."""
+    then, now = _dataset_then(record, settings), dataset_of(settings)
+    if _has_all_files(record, log) and then.key_headers == now.key_headers:
+        return True
+    if outline := record.outline():
+        if (found := outline.found_in(log, workers)) is not None:
+            return not found.is_empty()
+    else:
+        run = Run.find(settings.out / Run.PARENT / record.run) if isinstance(record, Scoring) else record
+        if isinstance(run, Run) and (agree := _labels_agree(run, log, workers)) is not None:
+            return agree
+    # With no purchases to compare, it is the same shop's if it comes from the same place.
+    return then.origin == now.origin
 
 
 def last_accepted(settings: Settings, log: Log, workers: Workers) -> AcceptedLog | None:
@@ -71,28 +72,28 @@ def last_accepted(settings: Settings, log: Log, workers: Workers) -> AcceptedLog
 
 
 def _dataset_then(record: JobRecord, settings: Settings) -> Dataset:
-    sections = {key: getattr(record.settings, key) for key in ("events", "users", "items")}
+    sections = {key: getattr(record.settings, key) for key in ("events", "users", "items", "target", "weights")}
     return dataset_of(settings.model_copy(update=sections))
+
+
+def _meaning(dataset: Dataset) -> dict[str, object]:
+    settings = dataset.settings
+    return dataset.meaning | {"[target]": settings.target.model_dump(), "[weights]": settings.weights.model_dump()}
+
+
+def _first_with_other_values(run: Run, columns: list[str], log: Log, workers: Workers) -> str | None:
+    """Under another header may stand the same values, or another column altogether."""
+    outline = run.outline()
+    if not outline or (found := outline.found_in(log, workers)) is None:
+        return columns[0]
+    return next(
+        (name for name in columns if 2 * found[name].eq_missing(found[f"{name}_now"]).sum() <= len(found)), None
+    )
 
 
 def _has_all_files(record: JobRecord, log: Log) -> bool:
     then, now = ({one.fingerprint for one in files if one.role == "events"} for files in (record.inputs, log.sources))
     return then <= now
-
-
-def _compare(record: JobRecord, settings: Settings, log: Log, workers: Workers) -> tuple[bool, pl.DataFrame | None]:
-    """Whether most purchases agree where the days overlap, and the sampled ones that do."""
-    if _has_all_files(record, log) and _dataset_then(record, settings).headers == dataset_of(settings).headers:
-        return True, None
-    if outline := record.outline():
-        if (found := outline.found_in(log, workers)) is not None:
-            return not found.is_empty(), found
-    else:
-        run = Run.find(settings.out / Run.PARENT / record.run) if isinstance(record, Scoring) else record
-        if isinstance(run, Run) and (agree := _labels_agree(run, log, workers)) is not None:
-            return agree, None
-    # With no purchases to compare, it is the same shop's if it comes from the same files or place.
-    return _has_all_files(record, log) or _place(record.settings) == _place(settings), None
 
 
 def _labels_agree(run: Run, log: Log, workers: Workers) -> bool | None:
@@ -105,8 +106,3 @@ def _labels_agree(run: Run, log: Log, workers: Workers) -> bool | None:
     held_out = comparable(pl.read_parquet(run.folder / "predictions.parquet", glob=False))
     labels = held_out.group_by(PAIR).agg(pl.max("label")).join(bought, on=PAIR, how="semi")["label"]
     return labels.sum() > 0.9 * len(labels)
-
-
-def _place(settings: RecordedSettings | Settings) -> Path | None:
-    """None for T-mall, whose files are all of one marketplace."""
-    return settings.events.path if settings.events else None

@@ -11,7 +11,7 @@ from flows.runtime.flow_settings import flow_settings
 from flows.runtime.steps import say
 from flows.runtime.workspace import open_workspace
 from flows.store.nights import Freshness
-from flows.store.runs import Run, has_champion, promote, read_champion
+from flows.store.runs import Run, find_champion, has_champion, promote
 from flows.train import train_flags
 from flows.train.job import train_run
 from flows.train.preflight import preflight
@@ -37,17 +37,15 @@ def train(**flags: Any) -> str:
 
 def _promote_if_due(settings: Settings, run: Run) -> str:
     """Neither an experiment nor a bad model displaces production. Returns which model scores."""
-    would_replace = has_champion(settings.out)
-    fault = run.why_not_champion(would_replace=would_replace)
+    is_first = not has_champion(settings.out)
     is_narrowed = settings.recipe or settings.sampler or settings.limit or settings.as_of
-    if settings.promote or not (fault or (is_narrowed and would_replace)):
+    if settings.promote or not (run.is_below_chance if is_first else run.fault or is_narrowed):
         promote(settings.out, run)
-        return f"The champion, which scores, is now {run}." + (f" Warning: {fault}." if fault else "")
-    if not would_replace:
-        raise InputError(f"There is still no champion: {fault}. Check the log's dates and columns, or add --promote.")
-    try:
-        champion = str(read_champion(settings.out))
-    except InputError as error:
-        champion = f"unreadable ({error})"
-    which = f"Since {fault}, this" if fault else "A narrowed"
+        return f"The champion, which scores, is now {run}." + (f" Warning: {run.fault}." if run.fault else "")
+    if is_first:
+        raise InputError(
+            f"There is still no champion: {run.fault}. Check the log's dates and columns, or add --promote."
+        )
+    champion = find_champion(settings.out) or "one that cannot be read"
+    which = f"Since {run.fault}, this" if run.fault else "A narrowed"
     return f"The champion, which scores, is still {champion}. {which} run replaces it only with --promote."

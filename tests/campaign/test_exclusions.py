@@ -45,6 +45,7 @@ ADDRESS_FILES = {
     "utf-16": PLAIN.encode("utf-16"),
     "gzip": gzip.compress(PLAIN.encode()),
     "a mail tool's own id": "user_id,Customer\n1,ann@x.org\n2,bob@x.org\n3,o'neil@x.org\n",
+    "a mail tool's own names": "user_id,Email Address\n1,ann@x.org\n2,bob@x.org\n3,o'neil@x.org\n",
     "another header": "Email Address;Name\nann@x.org;Ann\nbob@x.org;Bob\no'neil@x.org;\n",
     "above the header": "ann@x.org\nbob@x.org,late\nCustomer,Name\no'neil@x.org,N\n",
     "from a mail client": "Ann <ann@x.org>; mailto:bob@x.org; 'o'neil@x.org'\n",
@@ -84,7 +85,9 @@ def test_every_sheet_counts(excluded, tmp_path, users):
     assert excluded(users) == users[:-1]
 
 
-@pytest.mark.parametrize("content", ["", "\ufeff\n", "Customer\n", "Unsubscribed\n", "Customer,Name\n", "Email,Name\n"])
+@pytest.mark.parametrize(
+    "content", ["", "\ufeff\n", "Customer\n", "Unsubscribed\n", "Stops of 2024\nCustomer,Name\n", "Email,Name\n"]
+)
 def test_a_list_may_be_empty(excluded, content):
     assert excluded(ADDRESSES, content) == []
 

@@ -9,8 +9,8 @@ from features.errors import InputError
 from features.settings import SAMPLERS
 from flows.intent.layout import COLUMNS, LABEL, MONTHS
 from flows.intent.models.comparison import Comparison
-from flows.intent.models.fit_preparation import fit_logs, fit_selected
 from flows.intent.models.learners import PATIENCE, TrainingData, fit_bayes, fit_network
+from flows.intent.models.preparation import fit_logs, fit_selected
 from flows.intent.settings import MODELS, IntentSettings, Selected
 from flows.intent.visits import read_visits
 from flows.modeling.evaluation.calibration import log_loss

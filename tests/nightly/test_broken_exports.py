@@ -79,3 +79,11 @@ def test_a_cell_reaches_the_terminal_but_not_prefect(shop, command):
         logs = client.read_logs(LogFilter(flow_run_id={"any_": [runs[0].id]}))
     stored = " ".join([runs[0].state.message, *(log.message for log in logs)])
     assert "column 'Quantity'" in logs[-1].message and "Ann Smith" not in stored
+
+
+def test_a_retraining_by_hand_may_use_less_history_but_no_new_hole(shop, command):
+    (shop.out / "freshness.json").unlink()
+    export(shop, ~DAY.is_between(FIRST - timedelta(60), FIRST - timedelta(30)))
+    assert "holes failed" in command("train", *shop.flags, status=2).err
+    export(shop, BROKEN["the last 30 days"])
+    assert "Chosen" in command("train", *shop.flags).out

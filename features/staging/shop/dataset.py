@@ -20,6 +20,7 @@ from features.staging.shop.profiles import with_codes
 class Shop(Dataset):
     events: Events
 
+    name = "a shop log (--config)"
     labels_from_log = True
     extra_columns = ("quantity", "amount", "lowercased")
 
@@ -47,7 +48,6 @@ class Shop(Dataset):
         events = self.events
         mapped = self.has | {key for key in ("action", "order", "status", "cancelled") if getattr(events, key)}
         return {
-            "the input": "a shop log (--config)",
             "the mapped columns": sorted(mapped | {"user", "time"}),
             "actions": events.action and events.action_words,
             "exclude_statuses": events.status and _as_set(events.exclude_statuses),
@@ -57,10 +57,17 @@ class Shop(Dataset):
         }
 
     @property
-    def headers(self) -> dict[str, object]:
+    def origin(self) -> Path:
+        return self.events.path
+
+    @property
+    def key_headers(self) -> object:
+        return self.events.model_dump(include={"user", "id_type", "time", "time_format", "year"})
+
+    @property
+    def value_headers(self) -> dict[str, object]:
         events, items = self.events, self.settings.items
         return {
-            "key": (events.user, events.id_type, events.time, events.time_format, events.year),
             **{
                 f"{key}_id": (getattr(events, key), getattr(items, key, None))
                 for key in ("merchant", "item", "category", "brand")

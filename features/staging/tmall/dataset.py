@@ -13,13 +13,10 @@ from features.staging.tmall import files, formats, packed
 
 
 class Tmall(Dataset):
+    name = "T-mall files (--data)"
     labels_from_log = False
     has = frozenset({"click", "cart", "favorite", "merchant", "item", "category", "brand", "profile"})
     user_column = formats.USER
-
-    @property
-    def meaning(self) -> dict[str, object]:
-        return {"the input": "T-mall files (--data)"}
 
     def find_files(self) -> list[InputFile]:
         return files.find_files(self.settings)

@@ -9,7 +9,7 @@ from sklearn.metrics import recall_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from flows.intent.layout import CATEGORIES, COLUMNS, LABEL, PAGE_COUNTS
-from flows.intent.models.fit_preparation import fit_raw
+from flows.intent.models.preparation import fit_raw
 from flows.intent.models.scorers import Neighbours
 from flows.intent.visits import read_visits
 

@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from features.settings import Sampler
-from flows.intent.models.fit_preparation import fit_crossed, fit_logs, fit_raw, fit_selected
 from flows.intent.models.learners import LEARNERS, TrainingData, fit_logistic
-from flows.intent.models.preparation import Preparation
+from flows.intent.models.preparation import Preparation, fit_crossed, fit_logs, fit_raw, fit_selected
 from flows.intent.models.scorers import Trees
 from flows.intent.models.visit_model import VisitModel
 from flows.intent.settings import IntentSettings
