@@ -20,7 +20,7 @@ SLOW_FIXTURES = {"prefect_env", "browser", "c_compiler"}
 def pytest_configure(config):
     # Each worker has one core. Threads that wait for another core make a fit several times slower.
     if hasattr(config, "workerinput"):
-        os.environ.update(OMP_THREAD_LIMIT="1", OPENBLAS_NUM_THREADS="1")
+        os.environ.update(OMP_NUM_THREADS="1", OMP_THREAD_LIMIT="1", OPENBLAS_NUM_THREADS="1")
 
 
 def pytest_collection_modifyitems(items):
@@ -56,6 +56,12 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real data is not at ../shared/data")
     return folder
+
+
+@pytest.fixture
+def one_training_cutoff(monkeypatch):
+    """Each cutoff costs a third of a second, however small the log."""
+    monkeypatch.setattr("features.cohorts.backtest.ENOUGH_PAIRS", 1)
 
 
 @pytest.fixture(scope="session")

@@ -32,6 +32,8 @@ class Column:
     required: bool = True
     # Whether a cell may be blank, which reads as null. Outside text, NA, NaN and NULL are blank too.
     blank_ok: bool = False
+    # Whether a cell that cannot be read is null too, and no bad row.
+    lenient: bool = False
     # A SQL condition on the row's typed columns, written by this package, and what a message says is expected.
     check: str = "true"
     expected: str = ""
@@ -90,7 +92,7 @@ def locate(path: Path, header: Sequence[str], columns: Sequence[Column]) -> dict
 def refuse_headerless(path: Path, header: Sequence[str], columns: Sequence[Column]) -> None:
     """Raises if the line taken for the header holds numbers, dates or addresses."""
     if any(re.fullmatch(r"[-\d.:/ ]+|.*@.*", cell) for cell in header):
-        wanted = ",".join(column.names[0] for column in columns if column.required)
+        wanted = ",".join(dict.fromkeys(column.names[0] for column in columns if column.required))
         raise InputError(f"{path} has no header: line 1 holds data. Add a line that names its columns ({wanted}).")
 
 

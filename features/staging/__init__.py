@@ -1,6 +1,6 @@
 """From typed rows to events in user buckets, and describing and checking them. Only this knows a raw column name."""
 
-from features.staging.contacts import read_contacts, read_refusals
+from features.staging.contacts import read_consent, read_contacts
 from features.staging.file_cache import FileChanged
 from features.staging.inputs import all_inputs, dataset_of, has_input, input_files
 from features.staging.pipeline import inspect, stage
@@ -12,7 +12,7 @@ __all__ = [
     "has_input",
     "input_files",
     "inspect",
+    "read_consent",
     "read_contacts",
-    "read_refusals",
     "stage",
 ]

@@ -12,15 +12,11 @@ from features.engine.workers import Workers
 from features.errors import InputError
 from features.schema import KEYS
 from features.settings import Settings
-from features.staging.gaps import KEPT_SHARES, find_holes, find_loss
 from features.staging.log import Log
-from features.staging.outline import daily_counts
 
 # The furthest that any shop's clock is ahead of UTC.
 EARLIEST_ZONE = timedelta(hours=14)
 LIMITS = {"longest_leap_days": 90, "longest_pause_days": 30, "low_share": 0.2, "fewest_usual_events": 20}
-# A shorter hole is a holiday, unless the log ends in it.
-LONG_HOLE_DAYS, LONG_LAST_HOLE_DAYS = 27, 14
 ACCEPT = "run once with --accept-log"
 # What to say of a check's first row.
 MESSAGES = {
@@ -40,14 +36,6 @@ MESSAGES = {
     "stray_days": (
         "The log has nothing between {day_before} and its last rows, of {day}, and every window would count from "
         "those. Correct their dates, or say which day is today with --as-of."
-    ),
-    "lost_history": (
-        "The log has lost history: from {first_day} to {last_day} it had {before:,} {unit}, and now has {now:,}. "
-        f"Export it again in full or, if that is meant, {ACCEPT}."
-    ),
-    "holes": (
-        "The log has a hole: next to nobody bought in the {days} days from {first_day} to {last_day}. "
-        f"Export those days again, correct the dates of any stray rows after them or, if the shop was closed, {ACCEPT}."
     ),
     "stale_log": (
         "The log is stale: it has had no new day for {nights} nights, and ends on {last_day}. "
@@ -76,20 +64,11 @@ class Clock:
     idle_nights: int
 
 
-@dataclass(frozen=True)
-class AcceptedLog:
-    """This shop's log when it was last used. A record without `daily` knows only its totals."""
-
-    last_day: date
-    events: int
-    daily: pl.DataFrame | None
-
-
 def check_log(
     settings: Settings,
     log: Log,
     budget: ResourceBudget,
-    accepted: AcceptedLog | None = None,
+    accepted_day: date | None = None,
     clock: Clock | None = None,
 ) -> list[Check]:
     """Reads only the daily totals and the rejects, so that its cost does not grow with the events."""
@@ -104,26 +83,13 @@ def check_log(
         "date_leaps": clock and not is_vouched,
         "stale_log": clock and not log.labelled,
     }
-    values = {"today": (datetime.now(UTC) + EARLIEST_ZONE).date(), "accepted_day": accepted and accepted.last_day}
+    values = {"today": (datetime.now(UTC) + EARLIEST_ZONE).date(), "accepted_day": accepted_day}
     values |= vars(clock) if clock else {}
     with connect(budget, **LIMITS, **values, stale_nights=settings.nightly.stale_nights) as db:
         daily = pl.DataFrame(log.daily, ["day", "action", "events"], orient="row")
         db.connection.register("daily", daily.filter(pl.col("day") <= (settings.as_of or date.max)).to_arrow())
         db.connection.register("rejects", _rejects(log).to_arrow())
         return [_check(db, name) for name, does in applies.items() if does]
-
-
-def check_history(
-    settings: Settings, log: Log, accepted: AcceptedLog | None, *, may_shrink: bool = False
-) -> list[Check]:
-    """For a run that replaces a champion or a list."""
-    if settings.accept_log:
-        return []
-    loss = _loss(log, accepted, settings.as_of) if accepted else None
-    if loss and not may_shrink:
-        return [_result("lost_history", loss)]
-    # A log that has lost days may have holes that the accepted one had not.
-    return [Check("lost_history", "passed"), _result("holes", _hole(settings, log, None if loss else accepted))]
 
 
 def require_passed(checks: list[Check]) -> None:
@@ -145,44 +111,9 @@ def _check_part(part: Path, budget: ResourceBudget) -> Check:
 
 def _check(db: Database, name: str, **shape: Any) -> Check:
     faults = db.frame(render(f"checks/{name}", **shape))
-    return _result(name, faults.row(0, named=True) if len(faults) else None)
-
-
-def _result(name: str, fault: dict[str, Any] | None) -> Check:
-    if not fault:
+    if faults.is_empty():
         return Check(name, "passed")
-    return Check(name, "warning" if name in WARNINGS else "failed", MESSAGES[name].format(**fault))
-
-
-def _loss(log: Log, accepted: AcceptedLog, as_of: date | None) -> dict[str, Any] | None:
-    if accepted.daily is not None:
-        before = accepted.daily.filter(pl.col("day") <= (as_of or date.max))
-        loss = find_loss(before, daily_counts(log, None)) if len(before) else None
-        return vars(loss) | {"unit": "purchases" if loss.what == "buyers" else "other events"} if loss else None
-    events = sum(row.events for row in log.daily)
-    if events >= KEPT_SHARES["buyers"][1] * accepted.events or (as_of or date.max) < accepted.last_day:
-        return None
-    return {
-        "first_day": "its start",
-        "last_day": accepted.last_day,
-        "before": accepted.events,
-        "now": events,
-        "unit": "events",
-    }
-
-
-def _hole(settings: Settings, log: Log, accepted: AcceptedLog | None) -> dict[str, Any] | None:
-    """The latest that is long, within the cohort's window, and neither accepted before nor a yearly closure."""
-    last_day = log.last_day_until(settings.as_of)
-    holes = find_holes(log.buyers, last_day) if log.labels_from_log else []
-    for hole in reversed(holes):
-        is_last = hole.last_day == last_day and not settings.as_of
-        is_long = hole.days >= (LONG_LAST_HOLE_DAYS if is_last else LONG_HOLE_DAYS)
-        is_known = accepted and hole.days_within(accepted.last_day, date.max) < LONG_LAST_HOLE_DAYS
-        is_recent = (last_day - hole.last_day).days < settings.target.window_days
-        if is_long and is_recent and not is_known and not hole.recurs_yearly(holes):
-            return vars(hole) | {"days": hole.days}
-    return None
+    return Check(name, "warning" if name in WARNINGS else "failed", MESSAGES[name].format(**faults.row(0, named=True)))
 
 
 def _rejects(log: Log) -> pl.DataFrame:

@@ -36,8 +36,8 @@ def read_contacts(settings: Settings, workers: Workers, user_ids: pl.Series) -> 
     return joined.rename({column.name: column.names[0] for column in wanted})
 
 
-def read_refusals(settings: Settings, workers: Workers) -> pl.Series | None:
-    """The users whose latest answer under `consent` is not yes. None if no such column is mapped."""
+def read_consent(settings: Settings, workers: Workers) -> pl.DataFrame | None:
+    """`user_id` as text and `refuses`, for each user who has answered. None if no `consent` is mapped."""
     dataset = dataset_of(settings)
     roles = [role for role in ("events", "users") if getattr(getattr(settings, role), "consent", None)]
     if not roles:
@@ -47,7 +47,7 @@ def read_refusals(settings: Settings, workers: Workers) -> pl.Series | None:
     )
     with connect(workers.budget()) as database:
         database.view("answers", [file.folder / ANSWERS for file in staged])
-        return database.frame(render("staging/refusers"))["user_id"]
+        return database.frame(render("staging/consent"))
 
 
 def contact_files(dataset: Dataset, files: Sequence[InputFile]) -> list[InputFile]:
@@ -68,7 +68,7 @@ def contact_files(dataset: Dataset, files: Sequence[InputFile]) -> list[InputFil
 
 
 def contact_folders(settings: Settings, versions: Sequence[FileVersion]) -> list[Path]:
-    """Where `read_contacts` and `read_refusals` keep their work, once they have run."""
+    """Where `read_contacts` and `read_consent` keep their work, once they have run."""
     return [folder_of(settings, one, purpose) for one in versions for purpose in (settings.campaign.columns, ANSWERS)]
 
 
@@ -83,7 +83,7 @@ def _open(dataset: Dataset, file: InputFile, *wanted: Column) -> Table:
     """With only its user, its day and its consent, so that a row which is no event still counts."""
     table = dataset.open(file)
     keys = [one for one in table.columns if one.name in ("user_id", "consent") or one.kind == "time"]
-    return table.having([*(replace(one, blank_ok=True) for one in keys), *wanted])
+    return table.having([*(replace(one, blank_ok=True, lenient=one.kind == "time") for one in keys), *wanted])
 
 
 def _wanted(settings: Settings) -> list[Column]:

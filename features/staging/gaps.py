@@ -15,6 +15,7 @@ RECURRING = 3
 
 # For each count: a stretch of days is lost if it keeps under the first share, and the log if it keeps under the second.
 KEPT_SHARES = {"buyers": (0.5, 0.9), "browsing": (0.1, 0.5)}
+VANISHED_SHARES = {"buyers": (0.1, 0.0)}
 # Up to so many are late cancellations, even if they are whole days of a small shop.
 FEWEST_LOST = 10
 # How far a rolling export's start may run ahead of its end, as it does while the shop is closed.
@@ -47,6 +48,10 @@ class Loss:
     before: int
     now: int
 
+    @property
+    def lost(self) -> int:
+        return self.before - self.now
+
 
 def find_holes(buyers: dict[date, int], last_day: date) -> list[Hole]:
     """The runs of days, up to `last_day`, on which next to nobody bought although many usually do."""
@@ -67,18 +72,25 @@ def find_holes(buyers: dict[date, int], last_day: date) -> list[Hole]:
     ]
 
 
-def find_loss(before: pl.DataFrame, now: pl.DataFrame) -> Loss | None:
+def find_loss(
+    before: pl.DataFrame, now: pl.DataFrame, shares: dict[str, tuple[float, float]] = KEPT_SHARES
+) -> Loss | None:
     """The worst stretch of days that `before` had and `now` lacks. Both are `Outline.daily`."""
     days = before.join(now, on="day", how="full", suffix="_now", coalesce=True).fill_null(0).sort("day")
     days = days.filter(pl.col("day").is_between(_start_after_rolling(before, now), before["day"][-1]))
-    for what, (of_stretch, of_log) in KEPT_SHARES.items() if len(days) else ():
+    for what, (of_stretch, of_log) in shares.items() if len(days) else ():
         had, has = days[what].to_numpy(), days[f"{what}_now"].to_numpy()
         shortfall = np.r_[0, np.cumsum(of_stretch * had - has)]
         end = int(np.argmax(shortfall - np.minimum.accumulate(shortfall)))
         start = end - int(np.argmin(shortfall[end::-1]))
-        for span in (slice(start, end), slice(0, len(had))):
-            if has[span].sum() < of_log * had[span].sum() and (had - has)[span].sum() >= FEWEST_LOST:
-                return Loss(what, days["day"][span][0], days["day"][span][-1], had[span].sum(), has[span].sum())
+        stretch, whole = (
+            Loss(what, days["day"][span][0], days["day"][span][-1], had[span].sum(), has[span].sum())
+            for span in (slice(start, end) if end else slice(0, 1), slice(None))
+        )
+        is_stretch_lost = stretch.now < of_stretch * stretch.before and stretch.lost >= FEWEST_LOST
+        is_whole_lost = whole.now < of_log * whole.before and whole.lost >= FEWEST_LOST
+        if is_stretch_lost or is_whole_lost:
+            return whole if is_whole_lost and (not is_stretch_lost or whole.lost > 2 * stretch.lost) else stretch
     return None
 
 

@@ -1,36 +1,51 @@
 """Who must be on no list."""
 
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 import polars as pl
 
 from features.engine.workers import Workers
+from features.errors import InputError
 from features.settings import Settings
-from features.staging import dataset_of, read_refusals
-from features.staging.do_not_contact import DoNotContact, match_key
-from flows.store.scorings import daily_lists
+from features.staging import dataset_of, read_consent
+from features.staging.do_not_contact import DoNotContact
+from features.staging.matching import matching
+from flows.store.scorings import REFUSALS, carried_ids, daily_lists, live_scoring
 
 
-def excluded_users(
+@dataclass(frozen=True)
+class Exclusions:
+    # The scored users to leave out, by the reason in words.
+    users: dict[str, pl.Series]
+    # All who have refused consent. It is kept, since a rolling export loses the rows that say so.
+    refusals: pl.Series
+    do_not_contact_entries: int
+
+
+def find_exclusions(
     settings: Settings, users: pl.Series, as_of: date, workers: Workers, *, is_lookup: bool = False
-) -> dict[str, pl.Series]:
-    """Those of `users`, by the reason in words. Ids match loosely: one user too many is the safer mistake."""
-    campaign, named = settings.campaign, {}
+) -> Exclusions:
+    """Ids match loosely: one user too many is the safer mistake."""
+    campaign, named, entries = settings.campaign, {}, 0
+    refusals = nobody = pl.Series("user_id", [], pl.String)
     if campaign.do_not_contact:
         file = DoNotContact.read(campaign.do_not_contact, dataset_of(settings).user_column)
+        if file.is_blank and (live := live_scoring(settings.out)) and live.do_not_contact_entries:
+            raise InputError(
+                f"{file.path} is empty, as a failed download leaves it, but had entries for the last list. "
+                "Restore it or, if nobody is left, give it a header line."
+            )
         # A few users say nothing of what kinds of id the log has.
         if not is_lookup:
             file.require_same_kind(users)
-        named["The do-not-contact file names"] = file.entries["key"]
-    if (refusals := read_refusals(settings, workers)) is not None:
-        named["Consent is refused by"] = _keys(refusals)
+        named["The do-not-contact file names"], entries = file.entries["cell"], int(file.entries["is_id"].sum())
+    if (answers := read_consent(settings, workers)) is not None:
+        earlier = carried_ids(settings.out, REFUSALS)
+        unanswered = earlier.filter(~earlier.is_in(answers["user_id"].implode()))
+        named["Consent is refused by"] = refusals = pl.concat([answers.filter("refuses")["user_id"], unanswered])
     if campaign.skip_listed_days:
         since = as_of - timedelta(campaign.skip_listed_days)
         lists = [one.table("campaign")["user_id"] for one in daily_lists(settings.out) if since <= one.as_of < as_of]
-        named["Recent lists hold"] = _keys(pl.concat([one.cast(pl.String) for one in (users.clear(), *lists)]).unique())
-    keys = _keys(users) if named else users
-    return {reason: users.filter(keys.is_in(ids.implode())) for reason, ids in named.items()}
-
-
-def _keys(ids: pl.Series) -> pl.Series:
-    return pl.select(match_key(pl.lit(ids))).to_series()
+        named["Recent lists hold"] = pl.concat([nobody, *(ids.cast(pl.String) for ids in lists)]).unique()
+    return Exclusions({reason: matching(users, ids) for reason, ids in named.items()}, refusals.sort(), entries)

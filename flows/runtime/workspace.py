@@ -10,7 +10,8 @@ from features.engine.lock import locked
 from features.engine.workers import Workers
 from features.settings import Settings
 from features.staging import stage
-from features.staging.checks import Check, Clock, check_history, check_log, require_passed
+from features.staging.checks import Check, Clock, check_log, require_passed
+from features.staging.history import check_history
 from features.staging.log import Log
 from flows.reporting.markdown import markdown
 from flows.runtime.steps import Steps, attach, say
@@ -40,7 +41,10 @@ class Workspace:
         def run_checks() -> list[Check]:
             accepted = last_accepted(settings, log, self.workers)
             history = check_history(settings, log, accepted, may_shrink=may_shrink)
-            return check_log(settings, log, self.workers.budget(), accepted, clock) + history
+            return (
+                check_log(settings, log, self.workers.budget(), accepted.last_day if accepted else None, clock)
+                + history
+            )
 
         checks = self.steps("Check the log", run_checks)
         enforce(checks)

@@ -15,8 +15,8 @@ from features.staging.log import Log
 from features.staging.outline import Outline
 from features.table.build import FeatureTable, build_table
 from flows.campaign.audiences import choose
-from flows.campaign.control import SPELLINGS, listed_spellings, with_groups
-from flows.campaign.exclusions import excluded_users
+from flows.campaign.control import listed_spellings, with_groups
+from flows.campaign.exclusions import find_exclusions
 from flows.campaign.reasons import REASONS, add_reasons
 from flows.modeling.prediction import score_table
 from flows.reporting import DEMO_NOTICE
@@ -24,7 +24,16 @@ from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
 from flows.score.preflight import refuse_lookahead
 from flows.store.runs import RecordedSettings, Run, write_outline
-from flows.store.scorings import PUBLISHED, Scoring, live_scoring, publish, require_publishable, write_tables
+from flows.store.scorings import (
+    PUBLISHED,
+    REFUSALS,
+    SPELLINGS,
+    Scoring,
+    live_scoring,
+    publish,
+    require_publishable,
+    write_tables,
+)
 
 NIGHTLY_FILES = ("report.html", "drift.csv", "outcomes.csv")
 
@@ -36,7 +45,8 @@ class Scored:
     table: FeatureTable
     scores: pl.DataFrame
     campaign: pl.DataFrame
-    spellings: pl.DataFrame
+    # The ids to carry on, by their file's name.
+    carried: dict[str, pl.Series]
     outline: Outline
     record: Scoring
 
@@ -56,6 +66,11 @@ def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool 
     else:
         scores = scores.sort(PAIR)
 
+    users = scored["user_id"].unique()
+    exclusions = steps("Find whom to leave out", find_exclusions, settings, users, as_of, workers, is_lookup=is_lookup)
+    for reason, ids in exclusions.users.items():
+        say(f"{reason} {len(ids):,} of the scored users.")
+
     live = live_scoring(settings.out)
     record = Scoring(
         as_of=as_of,
@@ -63,6 +78,7 @@ def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool 
         horizon_days=settings.target.horizon_days if log.labels_from_log else None,
         is_replay=bool(settings.as_of) and as_of < max(log.last_day, live.as_of if live else date.min),
         is_lookup=is_lookup,
+        do_not_contact_entries=exclusions.do_not_contact_entries,
         is_demo=log.is_demo,
         run=champion.id,
         candidate=champion.chosen,
@@ -71,8 +87,13 @@ def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool 
         inputs=list(log.sources),
     )
     spellings = listed_spellings(settings.out)
-    campaign = steps("Draw up the campaign", _campaign, workspace, champion, table, scored, record, spellings)
-    return Scored(table, scores, campaign, spellings, Outline.of(log, settings.as_of, workers), record)
+    listed = choose(scored, settings.campaign, as_of, pl.concat([users.clear(), *exclusions.users.values()]))
+    listed = with_groups(
+        listed, settings.campaign.control_share, spellings.clear() if record.settings.keeps_case else spellings
+    )
+    campaign = steps("Draw up the campaign", _campaign, workspace, champion, table, listed, as_of)
+    carried = {REFUSALS: exclusions.refusals, SPELLINGS: spellings}
+    return Scored(table, scores, campaign, carried, Outline.of(log, settings.as_of, workers), record)
 
 
 def save_scoring(workspace: Workspace, scored: Scored, add_files: Callable[[Path], None] | None = None) -> Scoring:
@@ -80,17 +101,17 @@ def save_scoring(workspace: Workspace, scored: Scored, add_files: Callable[[Path
     out, steps = workspace.settings.out, workspace.steps
     # Only a night writes a report, and the last one's stays in view until the next.
     live = live_scoring(out) if scored.record.is_published and not add_files else None
-    carried = [live.folder / name for name in NIGHTLY_FILES if live.is_intact(name)] if live else []
+    reports = [live.folder / name for name in NIGHTLY_FILES if live.is_intact(name)] if live else []
     if scored.record.is_published:
-        names = PUBLISHED if add_files or carried else tuple(name for name in PUBLISHED if name not in NIGHTLY_FILES)
+        names = PUBLISHED if add_files or reports else tuple(name for name in PUBLISHED if name not in NIGHTLY_FILES)
         require_publishable(out, all_inputs(workspace.settings), names)
 
     def fill(folder: Path) -> None:
         steps("Write the lists", write_tables, folder, scores=scored.scores, campaign=scored.campaign)
         write_outline(folder, scored.outline)
-        if len(scored.spellings):
-            scored.spellings.write_parquet(folder / f"{SPELLINGS}.parquet")
-        for path in carried:
+        for name, ids in scored.carried.items():
+            ids.to_frame().write_parquet(folder / f"{name}.parquet")
+        for path in reports:
             shutil.copy(path, folder)
         if add_files:
             add_files(folder)
@@ -119,23 +140,14 @@ def save_scoring(workspace: Workspace, scored: Scored, add_files: Callable[[Path
 
 
 def _campaign(
-    workspace: Workspace,
-    champion: Run,
-    table: FeatureTable,
-    scored: pl.DataFrame,
-    record: Scoring,
-    spellings: pl.DataFrame,
+    workspace: Workspace, champion: Run, table: FeatureTable, listed: pl.DataFrame, as_of: date
 ) -> pl.DataFrame:
-    settings, campaign, users = workspace.settings, workspace.settings.campaign, scored["user_id"].unique()
-    excluded = excluded_users(settings, users, record.as_of, workspace.workers, is_lookup=record.is_lookup)
-    for reason, ids in excluded.items():
-        say(f"{reason} {len(ids):,} of the scored users.")
-    listed = choose(scored, campaign, record.as_of, pl.concat([users.clear(), *excluded.values()]))
-    listed = with_groups(listed, campaign.control_share, spellings.clear() if record.settings.keeps_case else spellings)
+    """The listed pairs with their reasons and the user's own columns."""
+    settings, campaign = workspace.settings, workspace.settings.campaign
     direction = 1 if campaign.audience == "likely" else -1
     listed = add_reasons(listed, champion.model_folder, table, direction, workspace.workers)
-    as_of, spend = pl.lit(record.as_of).alias("as_of"), pl.col("spend").round(2)
-    listed = listed.select(*PAIR, "prob", "rank", "group", *REASONS, as_of, "last_purchase", "purchase_days", spend)
+    day, spend = pl.lit(as_of).alias("as_of"), pl.col("spend").round(2)
+    listed = listed.select(*PAIR, "prob", "rank", "group", *REASONS, day, "last_purchase", "purchase_days", spend)
     if not campaign.columns:
         return listed
     contacts = read_contacts(settings, workspace.workers, listed["user_id"].unique())

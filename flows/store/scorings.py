@@ -17,6 +17,8 @@ from flows.store.models import StoredCandidate
 from flows.store.runs import JobRecord
 
 CURRENT = "current"
+# Ids that each scoring carries on, since old ones are pruned.
+REFUSALS, SPELLINGS = "refusals", "spellings"
 PUBLISHED = ("scores.csv", "scores.parquet", "campaign.csv", "campaign.parquet", "report.html")
 
 
@@ -28,6 +30,7 @@ class Scoring(JobRecord, frozen=True):
     horizon_days: int | None
     is_replay: bool
     is_lookup: bool = False
+    do_not_contact_entries: int = 0
     # The champion that scored.
     run: str
     candidate: StoredCandidate
@@ -62,6 +65,12 @@ def daily_lists(out: Path) -> list[Scoring]:
     # A scoring of the whole cohort counts before one of a few pairs.
     scorings = sorted(list_scorings(out), key=lambda scoring: not scoring.settings.pairs)
     return list({scoring.as_of: scoring for scoring in scorings}.values())
+
+
+def carried_ids(out: Path, name: str) -> pl.Series:
+    """From the latest scoring that has them."""
+    carrier = next((one for one in reversed(list_scorings(out)) if one.is_intact(f"{name}.parquet")), None)
+    return carrier.table(name)["user_id"] if carrier else pl.Series("user_id", [], pl.String)
 
 
 def live_scoring(out: Path) -> Scoring | None:

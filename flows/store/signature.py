@@ -4,6 +4,8 @@ A model's signature is the meaning of its mapping, its target and weights, its f
 from. Its click-farming limits belong to it too, but it brings them along: see `Run.with_its_limits`.
 """
 
+from datetime import date
+
 import polars as pl
 
 from features.catalog import CLASSIC, full_recipe
@@ -12,8 +14,8 @@ from features.engine.workers import Workers
 from features.schema import PAIR
 from features.settings import Settings
 from features.staging import dataset_of
-from features.staging.checks import AcceptedLog
 from features.staging.dataset import Dataset
+from features.staging.history import AcceptedLog
 from features.staging.log import Log
 from features.table.build import CONTEXT
 from flows.store.models import ModelRecord
@@ -59,15 +61,16 @@ def is_same_shop(record: JobRecord, settings: Settings, log: Log, workers: Worke
 
 
 def last_accepted(settings: Settings, log: Log, workers: Workers) -> AcceptedLog | None:
-    """The log behind the live list or the champion, whichever is newer, if it is this shop's and was read alike."""
+    """The log behind the live list or the champion, whichever is newer, unless it is another shop's from elsewhere."""
     records = [record for record in (live_scoring(settings.out), find_champion(settings.out)) if record]
     for record in sorted(records, key=lambda record: record.id, reverse=True):
-        is_read_alike = _dataset_then(record, settings).meaning == dataset_of(settings).meaning
-        if is_read_alike and is_same_shop(record, settings, log, workers):
+        then, now = _dataset_then(record, settings), dataset_of(settings)
+        is_same = then.name == now.name and is_same_shop(record, settings, log, workers)
+        if is_same or (now.origin and then.origin == now.origin):
             events = sum(one.counts.get("events", one.counts["kept"]) for one in record.inputs if one.role == "events")
-            if outline := record.outline():
-                return AcceptedLog(outline.daily["day"][-1], events, outline.daily)
-            return AcceptedLog(record.as_of, events, None)
+            daily = outline.daily if (outline := record.outline()) else None
+            is_read_alike = is_same and then.meaning == now.meaning and then.key_headers == now.key_headers
+            return AcceptedLog(record.as_of if daily is None else daily["day"][-1], events, daily, is_read_alike)
     return None
 
 
@@ -97,12 +100,17 @@ def _has_all_files(record: JobRecord, log: Log) -> bool:
 
 
 def _labels_agree(run: Run, log: Log, workers: Workers) -> bool | None:
-    """For a run without an outline: whether those of its held-out pairs that this log shows to return did so."""
+    """For a run without an outline: whether this log's buyers are its held-out pairs, and returned as they did."""
     cutoff, until = run.cohorts[0].cutoff, run.cohorts[0].label_until
     if not (until and log.labels_from_log and run.is_intact("predictions.parquet")):
         return None
-    if (bought := comparable(repeat_purchases(log, cutoff, until, workers))).is_empty():
-        return None
     held_out = comparable(pl.read_parquet(run.folder / "predictions.parquet", glob=False))
-    labels = held_out.group_by(PAIR).agg(pl.max("label")).join(bought, on=PAIR, how="semi")["label"]
-    return labels.sum() > 0.9 * len(labels)
+    held_out = held_out.group_by(PAIR).agg(pl.max("label"))
+    if len(returned := comparable(repeat_purchases(log, cutoff, until, workers))):
+        labels = held_out.join(returned, on=PAIR, how="semi")["label"]
+        return labels.sum() > 0.9 * len(labels)
+    # The log does not reach the labels, as when it was cut off.
+    buyers = comparable(repeat_purchases(log, date.min, cutoff, workers))
+    return (
+        len(held_out.join(buyers, on=PAIR, how="semi")) > min(len(held_out), len(buyers)) / 4 if len(buyers) else None
+    )

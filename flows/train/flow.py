@@ -10,8 +10,8 @@ from flows.reporting import DEMO_NOTICE
 from flows.runtime.flow_settings import flow_settings
 from flows.runtime.steps import say
 from flows.runtime.workspace import open_workspace
-from flows.store.nights import Freshness
 from flows.store.runs import Run, find_champion, has_champion, promote
+from flows.store.scorings import live_scoring
 from flows.train import train_flags
 from flows.train.job import train_run
 from flows.train.preflight import preflight
@@ -24,8 +24,8 @@ def train(**flags: Any) -> str:
     settings = preflight(flow_settings(**flags))
     with open_workspace(settings) as workspace:
         log = workspace.stage()
-        # To train on less is an analyst's choice, until a nightly job lives in the folder.
-        workspace.check(log, may_shrink=not Freshness.find(settings.out))
+        # To train on less is an analyst's choice, until the folder has a live list.
+        workspace.check(log, may_shrink=not live_scoring(settings.out))
         run, _ = train_run(workspace, log)
         say(f"Files: {run.folder}")
         say(f"Report: {run.folder / 'report.html'}")

@@ -27,7 +27,7 @@ judged as (
         *,
         case
             {% for column in columns %}
-            when "{{ column.name }}" is null
+            when "{{ column.name }}" is null{{ " and false" if column.lenient }}
                 {% if column.blank_ok %} and not {{ parse.is_blank(column, loop.index0) }}{% endif %}
                 {% if column.check != "true" %} or not ({{ column.check }}){% endif %}
                 then {{ loop.index0 }}

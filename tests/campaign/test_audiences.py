@@ -52,9 +52,9 @@ def test_the_control_group_is_a_fixed_tenth_of_users():
 def test_an_address_keeps_the_group_of_its_earlier_spelling():
     written = [f"User{number}@Example.com" for number in range(50)]
     listed = pl.DataFrame({"user_id": [user.lower() for user in written]})
-    then = with_groups(pl.DataFrame({"user_id": written}), 0.5, listed.clear())["group"]
-    assert with_groups(listed, 0.5, pl.DataFrame({"user_id": written}))["group"].equals(then)
-    assert not with_groups(listed, 0.5, listed.clear())["group"].equals(then)
+    then = with_groups(pl.DataFrame({"user_id": written}), 0.5, listed["user_id"].clear())["group"]
+    assert with_groups(listed, 0.5, pl.Series(written))["group"].equals(then)
+    assert not with_groups(listed, 0.5, listed["user_id"].clear())["group"].equals(then)
 
 
 def test_a_stored_list_matches_in_any_case_and_keeps_its_groups():

@@ -10,7 +10,7 @@ import xlsxwriter
 
 from features.errors import InputError
 from features.staging.shop.suggest import suggest
-from flows.campaign.exclusions import excluded_users
+from flows.campaign.exclusions import find_exclusions
 from tests.staging.conftest import Desk
 
 ADDRESSES = ["ann@x.org", "bob@x.org", "o'neil@x.org", "stays@x.org"]
@@ -30,8 +30,8 @@ def excluded(desk):
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
         campaign = {"do_not_contact": path} if path.exists() else {}
         settings = desk.settings({"user": "Customer", "time": "when"} | (events or {}), campaign=campaign, **flags)
-        found = excluded_users(settings, pl.Series("user_id", ids), date(2024, 6, 1), desk.workers)
-        return pl.concat(found.values()).to_list()
+        found = find_exclusions(settings, pl.Series("user_id", ids), date(2024, 6, 1), desk.workers)
+        return pl.concat(found.users.values()).to_list()
 
     return excluded
 
@@ -49,6 +49,8 @@ ADDRESS_FILES = {
     "another header": "Email Address;Name\nann@x.org;Ann\nbob@x.org;Bob\no'neil@x.org;\n",
     "above the header": "ann@x.org\nbob@x.org,late\nCustomer,Name\no'neil@x.org,N\n",
     "from a mail client": "Ann <ann@x.org>; mailto:bob@x.org; 'o'neil@x.org'\n",
+    "garbled by a spreadsheet": "ann@x.org\u00c2\u00a0\n\u00ef\u00bb\u00bfbob@x.org\no\u2019neil@x.org*\n",
+    "typed by hand": "\u201cann@x.org\u201d\n-bob@x.org/o'neil@x.org\n",
     "an open quote": "Customer,Name\nann@x.org,\"Ann\nbob@x.org,Bob\nNeil,o'neil@x.org,x\n",
 }
 NUMBER_FILES = {
@@ -56,6 +58,9 @@ NUMBER_FILES = {
     "as our own CSV has them": "user_id\n12054.0\n'007\n'+44 7700 900123\n",
     "a mail tool's own id": "user_id;Customer\n3;12054,0\n3;7\n3;+44-7700-900123\n",
     "pasted together": "Customer,opens\n12054,3\n\ufeffopens,Customer\n3,7\n447700900123\n",
+    "typed by hand": "Customer\n12054.000 (by phone)\n7;Ann\n07700 900123\n",
+    "appended under another header": "user_id,Customer\n3,12054\nuser_id,opens\n7,3\n447700900123,3\n",
+    "under another tool's name": "user_id,Customer No\n991,12054\n992,7\n993,447700900123\n",
     "above the header": "Unsubscribes\n12054\n7\nCustomer,opens\n447700900123,3\n",
 }
 
@@ -99,7 +104,8 @@ def test_a_list_may_be_empty(excluded, content):
         (NUMBERS, "Customer\n7\nann@x.org\n", "e-mail addresses, the first on line 3"),
         (NUMBERS, "Email,Name\nann@x.org,Ann\n", "e-mail addresses"),
         (ADDRESSES, "user_id,opens\n12054,1\n", "has numbers"),
-        (ADDRESSES, "Ann Smith\nBob Jones\n", "names or codes"),
+        (ADDRESSES, "Ann Smith\nBob Jones\n", "has names"),
+        (["C-001"], "Ann Smith\nBob Jones\n", "has names, the first on line 2, but the log's customers are codes"),
         (NUMBERS, "Customer\n7.12346E+12\n", "line 2: a spreadsheet has rounded"),
         (NUMBERS, "name,phone\nAnn,1\n", "no column 'Customer' or 'user_id'"),
     ],
@@ -115,15 +121,19 @@ def test_the_latest_answer_counts_and_a_blank_is_none(desk, excluded):
         "relented": [(1, "no"), (2, "TRUE"), (3, "n/a")],
         "both_on_one_day": [(1, "yes"), (1, "no")],
         "unclear": [(1, "pending")],
+        "undated": [(1, "no"), (3, "yes")],
         "silent": [(1, "")],
         "refused_in_the_profile": [(3, "yes")],
     }
     for day in (1, 2, 3):
         rows = [f"{user}@x.org,2024-01-0{day},{word}" for user in answers for at, word in answers[user] if at == day]
+        rows = [row.replace("undated@x.org,2024-01-01", "undated@x.org,1 Mai") for row in rows]
         desk.put(f"{day}.csv", "Email,Created at,Accepts Marketing", *rows)
     profiles = desk.put("users.txt", "Email,ok", "REFUSED_in_the_profile@x.org,unsubscribed", "silent@x.org,")
     events = tomllib.loads(suggest(desk.folder))["events"]
     found = excluded(
         [f"{user}@x.org" for user in answers], events=events, users={"path": profiles, "user": "Email", "consent": "ok"}
     )
-    assert found == [f"{user}@x.org" for user in ("refused", "both_on_one_day", "unclear", "refused_in_the_profile")]
+    assert found == [
+        f"{user}@x.org" for user in ("refused", "both_on_one_day", "unclear", "undated", "refused_in_the_profile")
+    ]

@@ -9,6 +9,8 @@ from features import InputError
 from features.table.selection import full_features_in
 from tests.logs import random_orders, write_shop
 
+pytestmark = pytest.mark.usefixtures("one_training_cutoff")
+
 START = date(2024, 1, 1)
 # With the log's last day on day 100 and a 30-day horizon, the backtest's cutoff is day 70.
 CUTOFF = START + timedelta(70)

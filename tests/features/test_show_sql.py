@@ -15,6 +15,7 @@ def run(script):
 
 
 @pytest.mark.parametrize("log", ["tmall", "marketplace"])
+@pytest.mark.usefixtures("one_training_cutoff")
 def test_the_script_runs_in_duckdb_and_gives_the_builds_table(request, log):
     built = request.getfixturevalue(log)
     script = sql_script(load_settings(**built.flags))

@@ -33,7 +33,7 @@ def by_pair(scores):
 
 
 @pytest.mark.parametrize("name", INPUTS)
-def test_every_run_is_listed_and_gives_the_scores_that_it_gave(stored, command, name):
+def test_every_run_is_listed_and_gives_the_scores_that_it_gave(stored, command, one_training_cutoff, name):
     out = stored / name / "out"
     runs, scorings = (sorted(out.glob(f"{kind}/*")) for kind in ("runs", "scorings"))
     assert [row.split()[1] for row in command("runs", "--out", out).out.splitlines()[2:]] == [run.name for run in runs]
@@ -86,10 +86,12 @@ def test_the_nights_carry_on(stored, command, server):
 
 def test_a_stored_champion_tells_another_shop_and_a_broken_export(stored, command, server):
     flags, history = ("--config", "shop/shop.toml", "--out", "shop/out"), min(stored.glob("shop/orders/*"))
-    history.write_text("\n".join(history.read_text().splitlines()[:100]))
-    assert "has lost history" in command("nightly", *flags, status=2).err
+    orders = pl.read_csv("shop/orders/*.csv")
     for path in stored.glob("shop/orders/*"):
         path.unlink()
+    for broken in (orders.head(300), orders.filter(pl.col("day") < "2024-03-20")):
+        broken.write_csv(history)
+        assert "has lost history" in command("nightly", *flags, status=2).err
     other = random_orders(seed=1, customers=300, days=92).with_row_index("number")
     other.with_columns(customer=pl.format("C{}@Example.com", "customer"), sku=1, kind=1).write_csv(history)
     assert "another shop's log" in command("score", *flags, status=2).err

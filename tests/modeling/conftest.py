@@ -4,7 +4,7 @@ import features
 from features.demo import write_demo
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def table(tmp_path_factory):
     """The full feature table of a small generated T-mall, test pairs included."""
     folder = tmp_path_factory.mktemp("tmall")

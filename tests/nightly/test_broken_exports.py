@@ -81,9 +81,21 @@ def test_a_cell_reaches_the_terminal_but_not_prefect(shop, command):
     assert "column 'Quantity'" in logs[-1].message and "Ann Smith" not in stored
 
 
-def test_a_retraining_by_hand_may_use_less_history_but_no_new_hole(shop, command):
-    (shop.out / "freshness.json").unlink()
+def test_without_a_live_list_a_training_may_use_less_history_but_no_new_hole(shop, command):
+    (shop.out / "current").unlink()
     export(shop, ~DAY.is_between(FIRST - timedelta(60), FIRST - timedelta(30)))
     assert "holes failed" in command("train", *shop.flags, status=2).err
     export(shop, BROKEN["the last 30 days"])
     assert "Chosen" in command("train", *shop.flags).out
+
+
+def test_another_mapping_does_not_excuse_lost_days(shop):
+    shop.config.write_text(shop.config.read_text().replace("[events]", '[events]\ntimezone = "Europe/London"'))
+    export(shop, BROKEN["cut off in time"])
+    fails(shop, "lost_history failed")
+
+
+def test_a_row_mistyped_a_week_ahead_is_a_warning(shop):
+    shop.orders.head(1).with_columns(InvoiceDate=FIRST + timedelta(7)).write_csv(shop.file(LATER[0]))
+    night(shop)
+    assert any("Was the shop closed?" in warning for warning in read_history(shop.out).night.warnings)

@@ -4,10 +4,12 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from flows.store.scorings import Scoring, live_scoring
-from tests.nightly.conftest import FIRST, LATER, night
+from tests.nightly.conftest import FIRST, LATER, fails, night
+from tests.nightly.shop import DAY
 
 
 def listed(shop):
@@ -60,3 +62,17 @@ def test_a_copy_with_its_links_followed_just_works(shop, tmp_path, copy_with):
 def test_nothing_is_readable_by_others(shop):
     files = [path for path in shop.out.rglob("*") if path.is_file() and path.name != ".lock"]
     assert shop.out / "campaign.csv" in files and not [path for path in files if path.stat().st_mode & 0o007]
+
+
+def test_a_refusal_outlives_the_rows_and_the_file_that_told_of_it(shop):
+    refuser, unsubscribed, *_ = live_scoring(shop.out).table("campaign")["user_id"]
+    (stop := shop.folder / "stop.csv").write_text(f"{unsubscribed}\n")
+    mapping = shop.config.read_text().replace("[events]", '[events]\nconsent = "Ok"')
+    shop.config.write_text(f'{mapping}[campaign]\ndo_not_contact = "stop.csv"\n')
+    for answer, is_listed in (("no", False), (None, False), ("yes", True)):
+        answers = pl.when(pl.col("CustomerID") == refuser).then(pl.lit(answer, pl.String))
+        shop.orders.filter(DAY.le(FIRST)).with_columns(Ok=answers).write_csv(shop.file(FIRST))
+        assert refuser in night(shop).table("scores")["user_id"]
+        assert listed(shop) & {refuser, unsubscribed} == ({refuser} if is_listed else set())
+    stop.write_text("")
+    fails(shop, "is empty, as a failed download leaves it")
