@@ -18,7 +18,6 @@ USUAL_ACTIONS: dict[Action, tuple[str, ...]] = {
     "return": ("return", "refund"),
     "ignore": ("remove_from_cart",),
 }
-NO_PURCHASE = ("failed", "cancelled", "canceled", "refunded", "voided", "expired", "draft", "checkout-draft", "trash")
 
 
 def _as_words(value: Any) -> Any:
@@ -55,6 +54,10 @@ def _usable_format(time_format: str) -> str:
 
 # Cell values, as TOML text or whole numbers, one or a list.
 Words = Annotated[tuple[str, ...], BeforeValidator(_as_words)]
+# One column's header, or several.
+Headers = Annotated[Words, Field(min_length=1)]
+# Rows whose cell in each of these columns is one of its words.
+RowFilter = Annotated[dict[str, Words], Field(min_length=1)]
 Zone = Annotated[str, AfterValidator(_known_zone)]
 
 
@@ -64,7 +67,8 @@ class File(Section):
 
 
 class Events(File):
-    user: str
+    # The first that is filled counts.
+    user: Headers
     time: str
     merchant: str | None = None
     item: str | None = None
@@ -78,6 +82,13 @@ class Events(File):
     amount: str | None = None
     unit_price: str | None = None
     order_total: str | None = None
+    charges: Words = ()
+    discount: str | None = None
+    order_discount: str | None = None
+    refund: str | None = None
+    order_refund: str | None = None
+    currency: str | None = None
+    updated_at: str | None = None
     consent: str | None = None
 
     id_type: Literal["text", "integer"] = "text"
@@ -88,8 +99,20 @@ class Events(File):
     year: int | None = Field(None, gt=1900, lt=2200)
     timezone: Zone | None = None
     actions: dict[Action, Words] | None = None
-    exclude_statuses: Words = NO_PURCHASE
+    # None: the usual words, and those of the file's platform.
+    exclude_statuses: Words | None = None
     exclude_items: Words = ()
+    keep_rows: Annotated[
+        tuple[RowFilter, ...], BeforeValidator(lambda value: [value] if isinstance(value, dict) else value)
+    ] = ()
+    rates: dict[str, Annotated[float, Field(gt=0, lt=1e9)]] = {}
+    decimal_mark: Literal[".", ","] | None = None
+    footer: str | None = Field(None, min_length=1)
+
+    @property
+    def money(self) -> str | None:
+        """The column that says most about what was paid, if any does."""
+        return self.order_total or self.amount or self.unit_price
 
     @property
     def action_words(self) -> dict[str, Action]:
@@ -98,9 +121,13 @@ class Events(File):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if sum(money is not None for money in (self.amount, self.unit_price, self.order_total)) > 1:
-            raise ValueError("give only one of amount, unit_price and order_total")
-        needs = {"order_total": "order", "actions": "action", "exclude_items": "item"}
+        if self.amount and self.unit_price:
+            raise ValueError("give only one of amount and unit_price")
+        for key in ("charges", "discount", "order_discount", "refund", "order_refund", "rates"):
+            if getattr(self, key) and not self.money:
+                raise ValueError(f"{key} needs the amount, unit_price or order_total column; name it too")
+        of_orders = ("order_total", "order_discount", "order_refund", "updated_at")
+        needs = dict.fromkeys(of_orders, "order") | {"actions": "action", "exclude_items": "item"}
         for key, column in needs.items():
             if getattr(self, key) and not getattr(self, column):
                 raise ValueError(f"{key} needs the {column} column; name it too")
@@ -111,7 +138,7 @@ class Events(File):
 
 
 class Users(File):
-    user: str
+    user: Headers
     gender: str | None = None
     age: str | None = None
     age_range: str | None = None

@@ -120,8 +120,12 @@ def stored(env, query):
 
 
 def ask(api, path, **body):
-    answer = httpx.request("POST" if body else "GET", api + path, json=body or None, trust_env=False, timeout=60)
-    return answer.raise_for_status().json()
+    def unless_busy():
+        answer = httpx.request("POST" if body else "GET", api + path, json=body or None, trust_env=False, timeout=60)
+        # The server answers 503 while its database is locked.
+        return answer.status_code != 503 and answer
+
+    return wait_for(unless_busy).raise_for_status().json()
 
 
 @pytest.mark.slow

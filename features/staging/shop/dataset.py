@@ -41,7 +41,7 @@ class Shop(Dataset):
     def user_column(self) -> Column:
         users = self.settings.users
         # The shop's own names come first: a mail tool's export has a user_id of its own.
-        return user_column(self.events, self.events.user, *([users.user] if users else []), "user_id", "user")
+        return user_column(self.events, *self.events.user, *(users.user if users else ()), "user_id", "user")
 
     @property
     def meaning(self) -> dict[str, object]:
@@ -50,7 +50,7 @@ class Shop(Dataset):
         return {
             "the mapped columns": sorted(mapped | {"user", "time"}),
             "actions": events.action and events.action_words,
-            "exclude_statuses": events.status and _as_set(events.exclude_statuses),
+            "exclude_statuses": events.status and events.exclude_statuses and _as_set(events.exclude_statuses),
             "exclude_items": _as_set(events.exclude_items),
             "anonymous_users": _as_set(events.anonymous_users),
             "timezone": events.timezone,

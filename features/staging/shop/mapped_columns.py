@@ -22,7 +22,7 @@ def event_columns(events: Events) -> tuple[Column, ...]:
     kinds: dict[str, Kind] = {"merchant": ids, "item": ids, "category": ids, "brand": ids, "order": "text"}
     expected = f"a number below {LARGEST:g} with a clear decimal mark, such as 1234.5"
     return (
-        *_user_as_written_too(events, events.user),
+        *_user_as_written_too(events, events.user[0]),
         *(column for key, kind in kinds.items() for column in _mapped(f"{key}_id", kind, getattr(events, key))),
         *(
             column
@@ -60,7 +60,7 @@ def event_columns(events: Events) -> tuple[Column, ...]:
 
 def user_columns(users: Users, events: Events) -> tuple[Column, ...]:
     return (
-        *_user_as_written_too(events, users.user),
+        *_user_as_written_too(events, users.user[0]),
         *_mapped("consent", "text", users.consent),
         *_mapped("gender", "text", users.gender),
         *_mapped("age", "text", users.age),

@@ -13,6 +13,7 @@ from features.schema import ACTIONS, BUY, RETURN
 from features.settings.mapping import Events
 from features.staging.buckets import bucket_count, bucket_notes, part_files, write_buckets
 from features.staging.dataset import Dataset, FileNotes, ParseResult
+from features.staging.shop.statuses import no_purchase
 
 ONE_SHOP = "shop"
 # Why a well-formed row is no event. The first reason that applies is the one counted.
@@ -71,7 +72,9 @@ def _values(events: Events) -> dict[str, Any]:
         "anonymous_users": _spellings(events.anonymous_users),
         "excluded_items": _spellings(events.exclude_items),
         # WooCommerce writes its statuses with or without a prefix.
-        "excluded_statuses": [start + word for word in _spellings(events.exclude_statuses) for start in ("", "wc-")],
+        "excluded_statuses": [
+            start + word for word in _spellings(events.exclude_statuses or no_purchase(())) for start in ("", "wc-")
+        ],
         "one_shop": ONE_SHOP,
         "buy": BUY,
         "return": RETURN,

@@ -13,8 +13,9 @@ from features.reading.columns import header_matches, refuse_headerless
 from features.reading.opening import open_cells
 from features.reading.spelling import ISO, UnclearDates, find_time_format, has_year
 from features.reading.words import BLANK
-from features.settings.mapping import NO_PURCHASE, USUAL_ACTIONS
+from features.settings.mapping import USUAL_ACTIONS
 from features.staging.discovery import files_at
+from features.staging.shop.statuses import no_purchase
 
 # What each key is, and the headers that usually hold it, best first.
 KEYS = {
@@ -165,7 +166,7 @@ def _value_lines(values: dict[str, pl.Series]) -> Iterator[str]:
     if "action" in values:
         yield from _action_lines(sorted(values["action"].str.to_lowercase().unique())[:30])
     if "status" in values:
-        yield f"# exclude_statuses = {_toml(NO_PURCHASE)}  # the default"
+        yield f"# exclude_statuses = {_toml(no_purchase(()))}  # the default"
         yield f"# Statuses in the file: {_toml(sorted(values['status'].unique())[:30])}"
     if "item" in values:
         yield '# exclude_items = ["POST"]  # lines that are no product, such as postage'
