@@ -8,18 +8,24 @@ without holding it in memory. Whatever is wrong with a file is an InputError tha
 """
 
 from features.reading.columns import Column, Kind, header_key, optional
-from features.reading.opening import Table, open_table
+from features.reading.opening import Table, first_rows, open_table, open_tables, shape_of
 from features.reading.scan import Reading, read_rows, read_table, scan
+from features.reading.spelling import UnclearNumbers, shown_decimal_mark
 
 __all__ = [
     "Column",
     "Kind",
     "Reading",
     "Table",
+    "UnclearNumbers",
+    "first_rows",
     "header_key",
     "open_table",
+    "open_tables",
     "optional",
     "read_rows",
     "read_table",
     "scan",
+    "shape_of",
+    "shown_decimal_mark",
 ]

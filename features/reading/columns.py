@@ -9,12 +9,14 @@ from typing import Literal
 
 from features.errors import InputError
 
-Kind = Literal["text", "integer", "number", "flag", "time"]
+Kind = Literal["text", "integer", "number", "money", "flag", "time", "moment"]
 _UNIT = re.compile(r"\s*(\(.*\)|\[.*\]|\sin\s.*)\s*$")
 _EXPECTED = {
     "text": "text or an exact whole number",
     "integer": "a whole number",
     "number": "a number with a clear decimal mark, such as 1234.5",
+    "money": "an amount such as 1234.50",
+    "moment": "a time such as 2024-01-31 14:30, or one that fits time_format",
     "flag": "0 or 1 (or true, false, yes, no)",
     "time": "a date such as 2024-01-31, or one that fits time_format",
 }
@@ -22,7 +24,10 @@ _EXPECTED = {
 
 @dataclass(frozen=True)
 class Column:
-    """One column to read. Text is trimmed, a flag is a Boolean, and a time is the Date on which it falls."""
+    """One column to read. Text is trimmed, a flag is a Boolean, and a time is the Date on which it falls.
+
+    Money is a number with no default decimal mark. A moment is a Datetime: in UTC if it has a zone, else as written.
+    """
 
     name: str
     kind: Kind
@@ -39,7 +44,7 @@ class Column:
     expected: str = ""
     # For text: which values are put in lower case.
     lowercase: Literal["none", "addresses", "all"] = "none"
-    # For a time: its strptime format or "unix", the year where the text has none, and the zone whose days count.
+    # For a time or moment: its strptime format or "unix", the year where the text has none, and the zone whose days count.
     time_format: str | None = None
     year: int | None = None
     timezone: str | None = None

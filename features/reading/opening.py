@@ -1,6 +1,7 @@
 """Opening a file: its format, its header, and where the wanted columns are."""
 
-from collections.abc import Sequence
+import gzip
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,6 +26,14 @@ class Table:
     cells: Cells
     columns: tuple[Column, ...]
     positions: dict[str, int]
+    # "." or ",", for a file that shows none itself.
+    decimal_mark: str | None = None
+    # The files after the first, where several are read as one.
+    more_paths: tuple[Path, ...] = ()
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.path, *self.more_paths
 
     def __contains__(self, name: str) -> bool:
         return name in self.positions
@@ -35,19 +44,66 @@ class Table:
         return replace(self, columns=tuple(c for c in columns if c.name in positions), positions=positions)
 
 
-def open_table(path: Path, columns: Sequence[Column], encoding: str | None = None) -> Table:
-    """Reads no more than the top of the file, and refuses one that lacks a required column."""
-    return Table(path, open_cells(path, columns, encoding), (), {}).having(columns)
+def open_table(
+    path: Path,
+    columns: Sequence[Column],
+    encoding: str | None = None,
+    *,
+    footer: str | None = None,
+    decimal_mark: str | None = None,
+) -> Table:
+    """Reads no more than the top of the file, and refuses one that lacks a required column.
+
+    If one of the last few lines contains `footer`, it and all after it are no rows.
+    """
+    return open_tables([path], columns, encoding, footer=footer, decimal_mark=decimal_mark)
 
 
-def open_cells(path: Path, columns: Sequence[Column], encoding: str | None = None) -> Cells:
+def open_tables(
+    paths: Sequence[Path],
+    columns: Sequence[Column],
+    encoding: str | None = None,
+    *,
+    footer: str | None = None,
+    decimal_mark: str | None = None,
+) -> Table:
+    """Files of one `shape_of` as one table. A scan of several adds `file`, the position in `paths`.
+
+    Anything doubtful in several files is an InputError that names no line: read them one by one then.
+    """
+    cells = open_cells(paths[0], columns, encoding, footer)
+    return Table(paths[0], cells, (), {}, decimal_mark, tuple(paths[1:])).having(columns)
+
+
+def shape_of(path: Path) -> Hashable | None:
+    """Equal for files that can be read as one table. None for a file that must be read alone."""
+    magic = _magic(path)
+    if magic in (_PARQUET, _ZIP):
+        return None
+    gzipped = magic.startswith(b"\x1f\x8b")
+    with gzip.open(path) if gzipped else path.open("rb") as file:
+        return gzipped, file.readline(1 << 16)
+
+
+def first_rows(table: Table, count: int) -> pl.DataFrame:
+    """Up to `count` well-shaped rows as text, in columns c0, c1 and so on."""
+    batches = []
+    for batch in table.cells.batches():
+        batches.append(batch.filter(pl.col("fault").is_null()).drop("line", "fault"))
+        if sum(map(len, batches)) >= count:
+            break
+    rows = pl.concat(batches).head(count)
+    return rows.with_columns(**dict.fromkeys(rows.select(cs.nested()).columns, pl.lit(None))).cast(pl.String)
+
+
+def open_cells(path: Path, columns: Sequence[Column], encoding: str | None = None, footer: str | None = None) -> Cells:
     """The format is told by the first bytes, since names mislead. `columns` tell the header from titles above it."""
     magic = _magic(path)
     if magic == _PARQUET:
         return ParquetFile(path)
     if magic == _ZIP:
         return Workbook(path, columns)
-    return TextFile(path, columns, gzipped=magic.startswith(b"\x1f\x8b"), encoding=encoding)
+    return TextFile(path, columns, gzipped=magic.startswith(b"\x1f\x8b"), encoding=encoding, footer=footer)
 
 
 def read_every_row(path: Path, columns: Sequence[Column]) -> list[pl.Series]:

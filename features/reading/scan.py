@@ -16,6 +16,7 @@ from features.errors import InputError
 from features.reading.cells import cell_names, scratch_database
 from features.reading.columns import Column
 from features.reading.opening import Table, open_table
+from features.reading.spelling import TWO_WAY_NUMBER, UnclearNumbers
 from features.reading.typed import TypedSelect
 
 Result = TypeVar("Result")
@@ -75,6 +76,11 @@ def scan(
     numbered: bool = False,
 ) -> tuple[Result, pl.DataFrame]:
     """What `use` returns for a SELECT of the table's good rows, and the rejects. `use` must be safe to run twice."""
+    if table.more_paths:
+        opened = [open_table(path, table.columns, decimal_mark=table.decimal_mark) for path in table.paths]
+        frames = [scan(database, one, database.frame, scratch)[0].with_columns(file=n) for n, one in enumerate(opened)]
+        database.connection.register("all_files", pl.concat(frames).to_arrow())
+        return use("select * from all_files"), REJECTS.to_frame()
     select = TypedSelect(table)
     database.values |= select.values
     types = select.fastest_types()
@@ -117,6 +123,15 @@ def _split_off_rejects(database: Database, select: TypedSelect, folder: Path, ma
         typed.filter(~is_bad).drop("fault", "bad").write_parquet(folder / f"{number:08}.parquet", compression="lz4")
         bad = typed.filter(is_bad).select("line", "bad").head(max_bad_rows + 1).join(batch, on="line").sort("line")
         rejects.extend(pl.DataFrame([_explain(table, row) for row in bad.iter_rows(named=True)], REJECTS, orient="row"))
+        for row in bad.drop_nulls("bad").filter(pl.col("fault").is_null()).iter_rows(named=True):
+            cell = str(row[f"c{table.positions[table.columns[row['bad']].name]}"])
+            has_money = any(column.kind == "money" for column in table.columns)
+            if has_money and not select.values["decimal_mark"] and re.match(TWO_WAY_NUMBER, cell):
+                raise UnclearNumbers(
+                    f"{table.path}, line {row['line']}: {cell!r} can be read two ways. "
+                    'Under [events], set decimal_mark = "." or decimal_mark = ",".',
+                    private=repr(cell),
+                )
         refuse(table.path, rejects, max_bad_rows)
     return rejects
 

@@ -37,6 +37,20 @@ class UnclearDates(InputError):
         return InputError, (str(self),)
 
 
+class UnclearNumbers(InputError):
+    """A number such as 1.200 can be read two ways, and nothing tells which."""
+
+
+def shown_decimal_mark(table: Table) -> str:
+    """The decimal mark that the file's own numbers show, or ""."""
+    names = [f"c{table.positions[c.name]}" for c in table.columns if c.kind in ("integer", "number", "money")]
+    rows = pl.concat(table.cells.batches())
+    texts = pl.concat([pl.Series([], dtype=pl.String), *(rows[n] for n in names if rows[n].dtype == pl.String)])
+    clear = texts.filter(~texts.str.strip_chars().str.contains(TWO_WAY_NUMBER))
+    marks = set(clear.str.extract(r"([.,])\d+\D*$").drop_nulls())
+    return marks.pop() if len(marks) == 1 else ""
+
+
 def has_year(time_format: str) -> bool:
     return time_format in _PATTERNS or bool(re.search("%-?[YyGcx]", time_format))
 
@@ -56,13 +70,14 @@ def find_time_format(table: Table, column: Column, sample: pl.DataFrame) -> str:
 
 def find_decimal_mark(table: Table, sample: pl.DataFrame) -> str:
     """The mark that is decimal in a number such as 1.234, or "" where the file's other numbers do not tell."""
-    names = [f"c{table.positions[c.name]}" for c in table.columns if c.kind in ("integer", "number")]
+    names = [f"c{table.positions[c.name]}" for c in table.columns if c.kind in ("integer", "number", "money")]
     texts = pl.concat([pl.Series([], dtype=pl.String), *(sample[n] for n in names if sample[n].dtype == pl.String)])
     clear = texts.filter(~texts.str.strip_chars().str.contains(TWO_WAY_NUMBER))
     marks = set(clear.str.extract(r"([.,])\d+\D*$").drop_nulls())
     if marks:
         return marks.pop() if len(marks) == 1 else ""
-    return "" if table.cells.delimiter == ";" else "."
+    has_money = any(column.kind == "money" for column in table.columns)
+    return table.decimal_mark or ("" if has_money or table.cells.delimiter == ";" else ".")
 
 
 def _fitting(table: Table, cell: str, sample: pl.DataFrame) -> list[str]:

@@ -29,7 +29,9 @@ csv.field_size_limit(MAX_LINE)
 
 
 class TextFile:
-    def __init__(self, path: Path, columns: Sequence[Column], *, gzipped: bool, encoding: str | None) -> None:
+    def __init__(
+        self, path: Path, columns: Sequence[Column], *, gzipped: bool, encoding: str | None, footer: str | None
+    ) -> None:
         self.path, self.gzipped, self.stated_encoding = path, gzipped, encoding
         self.encoding = encoding or self._find_encoding(blocks=1)
         with self._text(self.encoding, errors="replace") as text:
@@ -46,6 +48,10 @@ class TextFile:
         rows = csv.reader(lines[at:], delimiter=self.delimiter, skipinitialspace=True)
         self.header: Sequence[str] = [cell.strip() for cell in next(rows)]
         self.skip = at + rows.line_num
+        self.end = 1 << 62
+        if footer:
+            with self._text(self.encoding, errors="replace") as text:
+                self.end = next((n for n, line in list(enumerate(text, 1))[-10:] if footer in line), self.end)
         self.types: Sequence[str] = ["VARCHAR"] * len(self.header)
         size = path.stat().st_size * (GZIP_RATIO if gzipped else 1)
         self.estimated_rows = size * len(lines) // sum(len(line) + 1 for line in lines)
@@ -63,7 +69,7 @@ class TextFile:
         return [next(csv.reader([line], delimiter=str(self.delimiter), skipinitialspace=True)) for line in lines]
 
     def direct(self, types: Sequence[str]) -> tuple[str, dict[str, Any]] | None:
-        if self.encoding != "utf_8" or self.skip != 1:
+        if self.encoding != "utf_8" or self.skip != 1 or self.end < 1 << 62:
             return None
         options = {
             "path": glob.escape(str(self.path)),
@@ -84,7 +90,7 @@ class TextFile:
                 block = text.read(size) + next(more, "")
                 lines = self._lines(block, line)
                 rows, used = self._split_quoted(lines, more, line) if '"' in block else self._split(lines, line)
-                yield self._spread(rows)
+                yield self._spread(rows.filter(pl.col("line") < self.end))
                 if len(block) < size:
                     return
                 line += used

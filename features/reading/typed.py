@@ -31,7 +31,7 @@ class TypedSelect:
         }
         self.time_styles = {}
         for number, column in enumerate(table.columns):
-            if column.kind == "time" and not table.cells.types[table.positions[column.name]].startswith(
+            if column.kind in ("time", "moment") and not table.cells.types[table.positions[column.name]].startswith(
                 ("DATE", "TIME")
             ):
                 time_format = find_time_format(table, column, self.sample)
@@ -47,7 +47,7 @@ class TypedSelect:
         if self.table.cells.delimiter is None:
             return types
         uses = [(self.table.positions[column.name], column.kind) for column in self.table.columns]
-        numeric = ("integer", "number") if self.values["decimal_mark"] == "." else ("integer",)
+        numeric = ("integer", "number", "money") if self.values["decimal_mark"] == "." else ("integer",)
         for at in {at for at, _ in uses} - {at for at, kind in uses if kind not in numeric}:
             if self.sample.select(pl.col(f"c{at}").str.contains(r"^(-?\d{1,15}(\.\d+)?)?$").all()).item():
                 types[at] = "DOUBLE"

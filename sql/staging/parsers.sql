@@ -5,8 +5,8 @@
 
 {# Whether the file's own type already suits the column, so that the cell need not pass through text. #}
 {% macro native(column) -%}
-    {%- if column.kind in ("integer", "number") and column.type in FLOATS + ("BIGINT", "INTEGER") -%} number
-    {%- elif column.kind == "time" and not column.style -%} time
+    {%- if column.kind in ("integer", "number", "money") and column.type in FLOATS + ("BIGINT", "INTEGER") -%} number
+    {%- elif column.kind in ("time", "moment") and not column.style -%} time
     {%- elif column.kind == "text" and column.type in FLOATS -%} float
     {%- endif -%}
 {%- endmacro %}
@@ -43,6 +43,8 @@
             when lower({{ x }}) in ({{ words.YES | quoted }}) or try_cast({{ x }} as double) = 1 then true
             when lower({{ x }}) in ({{ words.NO | quoted }}) or try_cast({{ x }} as double) = 0 then false
         end
+    {%- elif column.kind == "moment" -%}
+        coalesce(try_cast({{ x }} as timestamptz)::timestamp, try_cast({{ x }} as timestamp), {{ day(column, x, n) }})
     {%- elif column.kind == "time" -%}
         {#- A two-digit year read as the year 24, or a placeholder such as 9999-12-31, is no date of a sale. -#}
         nullif(nullif(least(greatest({{ day(column, x, n) }}, date '1900-01-01'), date '2200-01-01'),
