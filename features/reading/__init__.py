@@ -8,9 +8,9 @@ without holding it in memory. Whatever is wrong with a file is an InputError tha
 """
 
 from features.reading.columns import Column, Kind, header_key, optional
+from features.reading.numbers import UnclearNumbers, shown_decimal_mark
 from features.reading.opening import Table, first_rows, open_table, open_tables, shape_of
 from features.reading.scan import Reading, read_rows, read_table, scan
-from features.reading.spelling import UnclearNumbers, shown_decimal_mark
 
 __all__ = [
     "Column",

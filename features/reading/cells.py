@@ -1,10 +1,11 @@
-"""What the three file formats have in common: a header, and rows of cells in batches."""
+"""What the three file formats have in common: a header, and rows of cells that SQL can select from."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import polars as pl
 
@@ -12,27 +13,43 @@ from features.engine.database import Database, ResourceBudget, connect, machine
 from features.errors import InputError
 
 MAX_COLUMNS = 2_000
-# How far down a header is looked for, below titles and notes.
-HEADER_LINES = 100
+SAMPLE_ROWS = 1_000
+REJECTS = pl.Schema({"line": pl.Int64(), "column": pl.String(), "problem": pl.String(), "row": pl.String()})
+Reject = tuple[int, str | None, str, str]
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The database that is to read a file, and a folder for copies of it."""
+
+    database: Database
+    folder: Path
 
 
 class Cells(Protocol):
     """A file's rows, not yet typed. SQL knows its columns by position, as c0, c1 and so on."""
 
     header: Sequence[str]
-    # The DuckDB type of each column in `batches`.
-    types: Sequence[str]
     delimiter: str | None
-    estimated_rows: int
 
-    def sample(self) -> pl.DataFrame:
-        """The first rows, as one batch."""
+    @property
+    def types(self) -> Sequence[str]:
+        """The DuckDB type of each column."""
 
-    def batches(self) -> Iterator[pl.DataFrame]:
-        """Every row but the empty ones: `line`, `fault` (what is wrong with its shape, or null), c0, c1..."""
+    @property
+    def estimated_rows(self) -> int: ...
 
-    def direct(self, types: Sequence[str]) -> tuple[str, dict[str, Any]] | None:
-        """A FROM clause that reads the file in place, with its values. None if DuckDB cannot."""
+    def sample(self, count: int = SAMPLE_ROWS) -> pl.DataFrame:
+        """The first well-shaped rows."""
+
+    def direct(self, space: Workspace, types: Sequence[str]) -> str:
+        """The fastest FROM clause. A query on it fails at any row that is out of the ordinary."""
+
+    def numbered(self, space: Workspace, max_rejects: int) -> tuple[str, list[Reject]]:
+        """A FROM clause of the well-shaped rows with their `line`, and the first of the others."""
+
+    def joined(self, space: Workspace, paths: Sequence[Path]) -> str:
+        """A FROM clause of several files that are shaped like this one, with `file`, the position in `paths`."""
 
 
 def cell_names(count: int) -> list[str]:
@@ -44,12 +61,13 @@ def check_width(path: Path, columns: int) -> None:
         raise InputError(f"{path} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Export only those you need.")
 
 
-def without_empty_rows(batch: pl.DataFrame) -> pl.DataFrame:
-    return batch.filter(pl.any_horizontal(pl.exclude("line").str.strip_chars() != ""))
+def unlike(paths: Sequence[Path]) -> InputError:
+    return InputError(f"{paths[0]} and the {len(paths) - 1:,} files with it cannot be read as one table.")
 
 
 @contextmanager
-def scratch_database() -> Iterator[tuple[Database, Path]]:
-    """A database and a folder for work that must leave nothing behind."""
+def scratch_space() -> Iterator[Workspace]:
+    """For work that must leave nothing behind."""
     with tempfile.TemporaryDirectory() as folder, connect(ResourceBudget(*machine(), Path(folder))) as database:
-        yield database, Path(folder)
+        database.execute("set preserve_insertion_order = true")
+        yield Workspace(database, Path(folder))

@@ -44,7 +44,7 @@ class Column:
     expected: str = ""
     # For text: which values are put in lower case.
     lowercase: Literal["none", "addresses", "all"] = "none"
-    # For a time or moment: its strptime format or "unix", the year where the text has none, and the zone whose days count.
+    # For a time or a moment: its strptime format or "unix", the year where it has none, and the zone whose days count.
     time_format: str | None = None
     year: int | None = None
     timezone: str | None = None

@@ -1,7 +1,8 @@
 """Opening a file: its format, its header, and where the wanted columns are."""
 
-import gzip
+import re
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,12 +11,13 @@ import polars.selectors as cs
 
 from features.errors import InputError
 from features.reading.cells import Cells
-from features.reading.columns import Column, locate
+from features.reading.columns import Column, Kind, locate
+from features.reading.decoding import GZIP, HEAD, open_bytes
 from features.reading.parquet import ParquetFile
-from features.reading.text import TextFile
+from features.reading.text import TextFile, split_every_line
 from features.reading.workbook import Workbook, load_sheets
 
-_PARQUET, _ZIP = b"PAR1", b"PK\x03\x04"
+_PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,15 @@ class Table:
     @property
     def paths(self) -> tuple[Path, ...]:
         return self.path, *self.more_paths
+
+    @property
+    def has_money(self) -> bool:
+        return any(column.kind == "money" for column in self.columns)
+
+    def text_cells(self, *kinds: Kind) -> list[str]:
+        """The SQL names of the columns of these kinds that the file holds as text."""
+        positions = sorted({self.positions[column.name] for column in self.columns if column.kind in kinds})
+        return [f"c{at}" for at in positions if self.cells.types[at] == "VARCHAR"]
 
     def __contains__(self, name: str) -> bool:
         return name in self.positions
@@ -77,23 +88,19 @@ def open_tables(
 
 def shape_of(path: Path) -> Hashable | None:
     """Equal for files that can be read as one table. None for a file that must be read alone."""
-    magic = _magic(path)
-    if magic in (_PARQUET, _ZIP):
-        return None
-    gzipped = magic.startswith(b"\x1f\x8b")
-    with gzip.open(path) if gzipped else path.open("rb") as file:
-        return gzipped, file.readline(1 << 16)
+    with suppress(InputError):
+        magic = _magic(path)
+        if magic == _PARQUET:
+            return ParquetFile(path).schema.remove_metadata().serialize().to_pybytes()
+        if magic not in (_ZIP, _OLD_EXCEL):
+            with open_bytes(path) as file:
+                return magic.startswith(GZIP), re.split(b"[\r\n]", file.readline(HEAD), maxsplit=1)[0]
+    return None
 
 
 def first_rows(table: Table, count: int) -> pl.DataFrame:
     """Up to `count` well-shaped rows as text, in columns c0, c1 and so on."""
-    batches = []
-    for batch in table.cells.batches():
-        batches.append(batch.filter(pl.col("fault").is_null()).drop("line", "fault"))
-        if sum(map(len, batches)) >= count:
-            break
-    rows = pl.concat(batches).head(count)
-    return rows.with_columns(**dict.fromkeys(rows.select(cs.nested()).columns, pl.lit(None))).cast(pl.String)
+    return _as_text(table.cells.sample(count))
 
 
 def open_cells(path: Path, columns: Sequence[Column], encoding: str | None = None, footer: str | None = None) -> Cells:
@@ -102,21 +109,32 @@ def open_cells(path: Path, columns: Sequence[Column], encoding: str | None = Non
     if magic == _PARQUET:
         return ParquetFile(path)
     if magic == _ZIP:
-        return Workbook(path, columns)
-    return TextFile(path, columns, gzipped=magic.startswith(b"\x1f\x8b"), encoding=encoding, footer=footer)
+        return Workbook(path, columns, footer)
+    if magic == _OLD_EXCEL:
+        raise InputError(
+            f"{path} is an old binary .xls workbook, or one with a password, which we do not read. "
+            "Save it as xlsx or CSV."
+        )
+    return TextFile(path, columns, gzipped=magic.startswith(GZIP), encoding=encoding, footer=footer)
 
 
 def read_every_row(path: Path, columns: Sequence[Column]) -> list[pl.Series]:
     """For each sheet, each row as a list of text. Nothing is taken for a title or a header."""
-    as_lists = pl.concat_list(pl.all().cast(pl.String))
-    if _magic(path) == _ZIP:
-        return [sheet.select(as_lists).to_series() for sheet in load_sheets(path, path.stat().st_ctime_ns).values()]
-    cells = open_cells(path, columns)
-    if isinstance(cells, TextFile):
-        return [pl.Series(cells.all_rows(), dtype=pl.List(pl.String))]
-    rows = pl.concat(cells.batches()).drop("line", "fault")
-    rows = rows.with_columns(**dict.fromkeys(rows.select(cs.nested()).columns, pl.lit("")))
-    return [pl.concat([pl.Series([list(cells.header)]), rows.select(as_lists).to_series()])]
+    magic = _magic(path)
+    if magic == _ZIP:
+        sheets = list(load_sheets(path, path.stat().st_ctime_ns).values())
+    elif magic in (_PARQUET, _OLD_EXCEL):
+        cells = open_cells(path, columns)
+        rows = _as_text(cells.sample(cells.estimated_rows))
+        sheets = [pl.concat([pl.DataFrame([cells.header], rows.schema, orient="row"), rows])]
+    else:
+        return [split_every_line(path, columns)]
+    return [sheet.select(pl.concat_list(pl.all())).to_series() for sheet in sheets]
+
+
+def _as_text(rows: pl.DataFrame) -> pl.DataFrame:
+    unprintable = rows.select(cs.nested() | cs.binary() | cs.duration()).columns
+    return rows.with_columns(**dict.fromkeys(unprintable, pl.lit(None))).cast(pl.String)
 
 
 def _magic(path: Path) -> bytes:

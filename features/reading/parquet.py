@@ -3,17 +3,16 @@
 import glob
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from features.engine.database import Database
 from features.errors import InputError
-from features.reading.cells import cell_names, check_width, scratch_database
-
-_READ = "read_parquet($path, hive_partitioning = false)"
+from features.reading.cells import SAMPLE_ROWS, Reject, Workspace, cell_names, check_width, scratch_space
 
 
 class ParquetFile:
@@ -21,35 +20,42 @@ class ParquetFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._database() as database:
-            columns = database.execute(f"select * from {_READ} limit 0").description
-            self.estimated_rows: int = database.row(f"select count(*) as n from {_READ}")["n"]
-        self.header: Sequence[str] = [column[0] for column in columns]
-        self.types: Sequence[str] = [str(column[1]) for column in columns]
+        with self._undamaged(), pq.ParquetFile(path) as file:
+            self.schema, self.estimated_rows = file.schema_arrow, file.metadata.num_rows
+        self.header: Sequence[str] = self.schema.names
         check_width(path, len(self.header))
 
-    def sample(self) -> pl.DataFrame:
-        with self._database() as database:
-            return database.frame(f"{self._numbered()} limit 1000")
+    @cached_property
+    def types(self) -> Sequence[str]:
+        with scratch_space() as space, self._undamaged():
+            columns = space.database.execute(f"select * from {self.direct(space, ())} limit 0").description
+        return [str(column[1]) for column in columns]
 
-    def batches(self) -> Iterator[pl.DataFrame]:
-        with self._database() as database:
-            reader = database.connection.sql(self._numbered(), params=database.values).to_arrow_reader(250_000)
-            yield pl.DataFrame(reader.schema.empty_table())
-            yield from map(pl.DataFrame, reader)
+    def sample(self, count: int = SAMPLE_ROWS) -> pl.DataFrame:
+        with scratch_space() as space, self._undamaged():
+            return space.database.frame(f"select * from {self.direct(space, ())} limit $count", count=count)
 
-    def direct(self, types: Sequence[str]) -> tuple[str, dict[str, Any]]:
-        return f"{_READ} as file({', '.join(cell_names(len(types)))})", {"path": glob.escape(str(self.path))}
+    def direct(self, space: Workspace, types: Sequence[str]) -> str:
+        return self._read(space, [self.path])
 
-    def _numbered(self) -> str:
-        return f"select row_number() over () as line, null::varchar as fault, * from {self.direct(self.types)[0]}"
+    def numbered(self, space: Workspace, max_rejects: int) -> tuple[str, list[Reject]]:
+        rows = f"(select file_row_number + 1 as line, * from {self._read(space, [self.path])})"
+        with self._undamaged():
+            space.database.row(f"select max(hash(columns(*))) from {rows}")
+        return rows, []
+
+    def joined(self, space: Workspace, paths: Sequence[Path]) -> str:
+        return f"(select file_index::bigint as file, * from {self._read(space, paths)})"
+
+    def _read(self, space: Workspace, paths: Sequence[Path]) -> str:
+        space.database.values["path"] = [glob.escape(str(path)) for path in paths]
+        return f"read_parquet($path, hive_partitioning = false) as cells({', '.join(cell_names(len(self.header)))})"
 
     @contextmanager
-    def _database(self) -> Iterator[Database]:
-        with scratch_database() as (database, _):
-            database.values["path"] = glob.escape(str(self.path))
-            database.execute("set preserve_insertion_order = true")
-            try:
-                yield database
-            except (duckdb.Error, OSError) as error:
-                raise InputError(f"{self.path} is a damaged or unfinished Parquet file. Copy it again.") from error
+    def _undamaged(self) -> Iterator[None]:
+        try:
+            yield
+        except (duckdb.OutOfMemoryException, duckdb.InterruptException):
+            raise
+        except (duckdb.Error, pa.ArrowException, OSError) as error:
+            raise InputError(f"{self.path} is a damaged or unfinished Parquet file. Copy it again.") from error

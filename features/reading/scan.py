@@ -1,4 +1,4 @@
-"""Reading a table's rows: in place while all is well, and line by line when something is not."""
+"""Reading a table's rows: in one pass while all is well, and with line numbers when something is not."""
 
 import re
 import tempfile
@@ -7,20 +7,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-import duckdb
 import polars as pl
 
 from features.engine.atomic import UNFINISHED
 from features.engine.database import Database
 from features.errors import InputError
-from features.reading.cells import cell_names, scratch_database
+from features.reading.cells import REJECTS, Reject, Workspace, cell_names, scratch_space
 from features.reading.columns import Column
 from features.reading.opening import Table, open_table
-from features.reading.spelling import TWO_WAY_NUMBER, UnclearNumbers
+from features.reading.source import Source
 from features.reading.typed import TypedSelect
 
 Result = TypeVar("Result")
-REJECTS = pl.Schema({"line": pl.Int64(), "column": pl.String(), "problem": pl.String(), "row": pl.String()})
 
 
 @dataclass(frozen=True)
@@ -60,9 +58,10 @@ def read_rows(table: Table, *, keep_others: bool = False, numbered: bool = False
     aliases = {f"other_{at}": at for at in others.values()}
     extra = tuple(Column(alias, "text", blank_ok=True) for alias in aliases)
     table = replace(table, columns=table.columns + extra, positions=table.positions | aliases)
-    with scratch_database() as (database, folder):
-        database.execute("set preserve_insertion_order = true")
-        frame, rejects = scan(database, table, database.frame, folder, max_bad_rows, numbered=numbered)
+    with scratch_space() as space:
+        frame, rejects = scan(
+            space.database, table, space.database.frame, space.folder, max_bad_rows, numbered=numbered
+        )
     return Reading(frame.rename(dict(zip(aliases, others, strict=True))), rejects)
 
 
@@ -76,27 +75,19 @@ def scan(
     numbered: bool = False,
 ) -> tuple[Result, pl.DataFrame]:
     """What `use` returns for a SELECT of the table's good rows, and the rejects. `use` must be safe to run twice."""
-    if table.more_paths:
-        opened = [open_table(path, table.columns, decimal_mark=table.decimal_mark) for path in table.paths]
-        frames = [scan(database, one, database.frame, scratch)[0].with_columns(file=n) for n, one in enumerate(opened)]
-        database.connection.register("all_files", pl.concat(frames).to_arrow())
-        return use("select * from all_files"), REJECTS.to_frame()
-    select = TypedSelect(table)
-    database.values |= select.values
-    types = select.fastest_types()
-    if not numbered and (direct := table.cells.direct(types)):
-        source, values = direct
-        database.values |= values
-        try:
-            return use(select.sql(source, types, strict=True)), REJECTS.to_frame()
-        except duckdb.Error as error:
-            # DuckDB stops at a row that it doubts, but only the slower reading below can tell the line and the cause.
-            if isinstance(error, duckdb.OutOfMemoryException | duckdb.InterruptException) or "No space" in str(error):
-                raise
     with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=scratch) as folder:
-        rejects = _split_off_rejects(database, select, Path(folder), max_bad_rows)
-        database.view("good_rows", sorted(Path(folder).iterdir()))
-        return use(f"select * {'' if numbered else 'exclude (line)'} from good_rows"), rejects
+        source = Source(table, Workspace(database, Path(folder)), max_rejects=max_bad_rows + 1)
+        if not numbered or table.more_paths:
+            # DuckDB stops at a row that it doubts, but only the slower reading below can tell the line and the cause.
+            with source.numbering_on_doubt():
+                return use(TypedSelect(source).strict()), REJECTS.to_frame()
+        source.number()
+        select = TypedSelect(source).judged()
+        bad_cells = _bad_cells(source, select)
+        rejects = pl.DataFrame(source.misshapen + bad_cells, REJECTS, orient="row").sort("line")
+        refuse(table.path, rejects, max_bad_rows)
+        good = f"select * exclude (bad{'' if numbered else ', line'}) from ({select})"
+        return use(good + " where bad is null" * bool(bad_cells)), rejects
 
 
 def refuse(path: Path, rejects: pl.DataFrame, max_bad_rows: int) -> None:
@@ -112,35 +103,19 @@ def refuse(path: Path, rejects: pl.DataFrame, max_bad_rows: int) -> None:
         )
 
 
-def _split_off_rejects(database: Database, select: TypedSelect, folder: Path, max_bad_rows: int) -> pl.DataFrame:
-    """Writes the good rows into `folder`, batch by batch, and returns the others."""
-    table, rejects = select.table, REJECTS.to_frame()
-    sql = select.sql("batch", table.cells.types, strict=False)
-    is_bad = pl.col("fault").is_not_null() | pl.col("bad").is_not_null()
-    for number, batch in enumerate(table.cells.batches()):
-        database.connection.register("batch", batch.to_arrow())
-        typed = database.frame(sql).sort("line")
-        typed.filter(~is_bad).drop("fault", "bad").write_parquet(folder / f"{number:08}.parquet", compression="lz4")
-        bad = typed.filter(is_bad).select("line", "bad").head(max_bad_rows + 1).join(batch, on="line").sort("line")
-        rejects.extend(pl.DataFrame([_explain(table, row) for row in bad.iter_rows(named=True)], REJECTS, orient="row"))
-        for row in bad.drop_nulls("bad").filter(pl.col("fault").is_null()).iter_rows(named=True):
-            cell = str(row[f"c{table.positions[table.columns[row['bad']].name]}"])
-            has_money = any(column.kind == "money" for column in table.columns)
-            if has_money and not select.values["decimal_mark"] and re.match(TWO_WAY_NUMBER, cell):
-                raise UnclearNumbers(
-                    f"{table.path}, line {row['line']}: {cell!r} can be read two ways. "
-                    'Under [events], set decimal_mark = "." or decimal_mark = ",".',
-                    private=repr(cell),
-                )
-        refuse(table.path, rejects, max_bad_rows)
-    return rejects
+def _bad_cells(source: Source, select: str) -> list[Reject]:
+    database = source.space.database
+    first = f"select line, bad from ({select}) where bad is not null order by line limit $count"
+    if (bad := database.frame(first, count=source.max_rejects)).is_empty():
+        return []
+    wanted = f"select line, columns('^c')::varchar from {source.rows()} where line in (select unnest($lines))"
+    rows = database.frame(wanted, lines=bad["line"].to_list()).join(bad, on="line")
+    return [_explain(source.table, row) for row in rows.iter_rows(named=True)]
 
 
-def _explain(table: Table, row: dict[str, Any]) -> tuple[int, str | None, str, str]:
-    cells = ["" if row[name] is None else str(row[name]) for name in cell_names(len(table.cells.header))]
+def _explain(table: Table, row: dict[str, Any]) -> Reject:
+    cells = [row[name] or "" for name in cell_names(len(table.cells.header))]
     text = (table.cells.delimiter or ",").join(cells)
-    if row["fault"]:
-        return row["line"], None, row["fault"], text
     column = table.columns[row["bad"]]
     at = table.positions[column.name]
     cell = cells[at].strip()

@@ -1,184 +1,183 @@
-"""Delimited text, plain or gzipped, in any of the usual encodings and line ends."""
+"""Delimited text, plain or gzipped. DuckDB parses it: in place if it is clean UTF-8, and otherwise from a copy."""
 
 import csv
 import glob
-import gzip
 import io
 import re
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import lru_cache, partial
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
 
-import charset_normalizer
 import polars as pl
 
 from features.errors import InputError
-from features.reading.cells import HEADER_LINES, cell_names, check_width, scratch_database, without_empty_rows
+from features.reading import layout
+from features.reading.cells import MAX_COLUMNS, SAMPLE_ROWS, Reject, Workspace, cell_names, check_width, unlike
 from features.reading.columns import Column, header_matches
+from features.reading.decoding import HEAD, find_encoding, is_utf_8, open_text
+from features.reading.records import MAX_LINE, Dialect, too_long
 
-MAX_LINE = 2_000_000
-HEAD, BLOCK = 1 << 16, 1 << 23
+BLOCK = 1 << 22
 GZIP_RATIO = 4
-_SPLIT = pl.Schema({"line": pl.Int64(), "fault": pl.String(), "cells": pl.List(pl.String)})
-
-csv.field_size_limit(MAX_LINE)
+# Of separators that a header has equally often, the first is the least likely to be part of a name.
+DELIMITERS = "\t;|,"
 
 
 class TextFile:
     def __init__(
         self, path: Path, columns: Sequence[Column], *, gzipped: bool, encoding: str | None, footer: str | None
     ) -> None:
-        self.path, self.gzipped, self.stated_encoding = path, gzipped, encoding
-        self.encoding = encoding or self._find_encoding(blocks=1)
-        with self._text(self.encoding, errors="replace") as text:
-            lines = self._lines(text.read(HEAD) + text.readline(MAX_LINE + 1), 1).to_list()
-        filled = [at for at, line in enumerate(lines[:HEADER_LINES]) if line.strip()]
-        if not filled:
-            raise InputError(f"{path} is empty. Export it again, or remove it.")
-        if "\0" in lines[filled[0]]:
-            raise InputError(f"{path} is not a table that we can read. Save it as CSV, gzip, Parquet or xlsx.")
-        pieces = {at: re.split("[,;\t|]", lines[at]) for at in filled}
-        check_width(path, len(pieces[filled[0]]))
-        at = max(filled, key=lambda at: header_matches(pieces[at], columns))
-        self.delimiter: str | None = _find_delimiter(lines[at])
-        rows = csv.reader(lines[at:], delimiter=self.delimiter, skipinitialspace=True)
-        self.header: Sequence[str] = [cell.strip() for cell in next(rows)]
-        self.skip = at + rows.line_num
-        self.end = 1 << 62
-        if footer:
-            with self._text(self.encoding, errors="replace") as text:
-                self.end = next((n for n, line in list(enumerate(text, 1))[-10:] if footer in line), self.end)
-        self.types: Sequence[str] = ["VARCHAR"] * len(self.header)
+        self.path, self.gzipped, self.stated_encoding, self.footer = path, gzipped, encoding, footer
+        lines = _top_lines(path, encoding or find_encoding(path, top_only=True))
+        layout.refuse_markup(path, "".join(lines))
+        at, delimiter = _find_header(path, lines, columns)
+        reader = csv.reader(lines[at:], delimiter=delimiter, skipinitialspace=True)
+        self.header: Sequence[str] = [cell.strip() for cell in next(reader)]
+        check_width(path, len(self.header))
+        self.top = lines[: at + reader.line_num]
+        rows = [_split(line, delimiter) for line in lines]
+        layout.refuse_joined_cells(path, self.header, rows[len(self.top) :], columns)
+        layout.refuse_rows_above(path, rows, at)
+        self.delimiter: str | None = delimiter
+        self.dialect = Dialect(delimiter, len(self.header))
+        self.types = ["VARCHAR"] * len(self.header)
         size = path.stat().st_size * (GZIP_RATIO if gzipped else 1)
-        self.estimated_rows = size * len(lines) // sum(len(line) + 1 for line in lines)
+        self.estimated_rows = size * len(lines) // sum(map(len, lines))
 
-    def sample(self) -> pl.DataFrame:
-        return next(self._batches(self.encoding, HEAD, errors="replace"))
+    @cached_property
+    def encoding(self) -> str:
+        """Looking through a gzip file costs as much as reading it, so its top must do until a read fails."""
+        return self.stated_encoding or find_encoding(self.path, top_only=self.gzipped)
 
-    def batches(self) -> Iterator[pl.DataFrame]:
-        yield from self._batches(self.stated_encoding or self._find_encoding(blocks=None), BLOCK)
-
-    def all_rows(self) -> list[list[str]]:
-        """Every line, the header and what is above it included. Each is split alone, so no quote hides another."""
-        with self._text(self.stated_encoding or self._find_encoding(blocks=None), "strict") as text:
-            lines = self._lines(text.read(), 1)
-        return [next(csv.reader([line], delimiter=str(self.delimiter), skipinitialspace=True)) for line in lines]
-
-    def direct(self, types: Sequence[str]) -> tuple[str, dict[str, Any]] | None:
-        if self.encoding != "utf_8" or self.skip != 1 or self.end < 1 << 62:
-            return None
-        options = {
-            "path": glob.escape(str(self.path)),
-            "delimiter": self.delimiter,
-            "compression": "gzip" if self.gzipped else "none",
-            "cell_types": dict(zip(cell_names(len(types)), types, strict=True)),
-        }
-        clause = f"""read_csv($path, columns = $cell_types, delim = $delimiter, compression = $compression,
-            auto_detect = false, header = true, quote = '"', escape = '"', hive_partitioning = false,
-            max_line_size = {MAX_LINE})"""
-        return clause, options
-
-    def _batches(self, encoding: str, size: int, errors: str = "strict") -> Iterator[pl.DataFrame]:
-        with self._text(encoding, errors) as text:
-            more = iter(partial(text.readline, MAX_LINE + 1), "")
-            line = 1 + len(list(islice(more, self.skip)))
-            while True:
-                block = text.read(size) + next(more, "")
-                lines = self._lines(block, line)
-                rows, used = self._split_quoted(lines, more, line) if '"' in block else self._split(lines, line)
-                yield self._spread(rows.filter(pl.col("line") < self.end))
-                if len(block) < size:
-                    return
-                line += used
-
-    def _lines(self, block: str, first: int) -> pl.Series:
-        lines = pl.Series("cells", [block.removesuffix("\n")]).str.split("\n")[0]
-        if len(too_long := (lines.str.len_bytes() > MAX_LINE).arg_true()):
-            raise InputError(
-                f"{self.path}, line {first + too_long[0]}: the line is longer than the limit of {MAX_LINE:,} bytes. "
-                "Check that the file is a table with one row a line."
-            )
-        return lines
-
-    def _split(self, lines: pl.Series, first: int) -> tuple[pl.DataFrame, int]:
-        cells = lines.str.split(str(self.delimiter))
-        rows = pl.select(line=pl.int_range(first, first + len(lines)), fault=pl.lit(None, pl.String), cells=cells)
-        return rows, len(lines)
-
-    def _split_quoted(self, lines: pl.Series, more: Iterator[str], first: int) -> tuple[pl.DataFrame, int]:
-        """A quoted cell may hold line breaks, so the block's last row may take some `more` lines."""
-        reader = csv.reader(
-            chain(lines + "\n", more), delimiter=str(self.delimiter), skipinitialspace=True, strict=True
+    def sample(self, count: int = SAMPLE_ROWS) -> pl.DataFrame:
+        width, rows = len(self.header), []
+        lines = (
+            line for block in self._blocks(self.path, self.encoding, HEAD, "replace") for line in io.StringIO(block)
         )
-        rows: list[tuple[int, str | None, list[str]]] = []
-        while (at := reader.line_num) < len(lines):
-            try:
-                rows.append((first + at, None, next(reader)))
-            except csv.Error:
-                if reader.line_num > at + 1:
-                    # No telling how many rows it swallowed, so it cannot be set aside as one.
-                    where = f"{self.path}, line {first + at}"
-                    raise InputError(f"{where}: a quote opens and is never closed. Close or remove it.") from None
-                rows.append((first + at, 'a quote is out of place; inside quotes, write "" for one', [lines[at]]))
-        return pl.DataFrame(rows, _SPLIT, orient="row"), reader.line_num
+        with suppress(csv.Error):
+            reader = csv.reader(lines, delimiter=self.dialect.delimiter, skipinitialspace=True)
+            for row in islice((row for row in reader if "".join(row).strip()), 2 * count):
+                if len(row) >= width and not any(row[width:]):
+                    rows.append(row[:width])
+                if len(rows) == count:
+                    break
+        return pl.DataFrame(rows, dict.fromkeys(cell_names(width), pl.String), orient="row")
 
-    def _spread(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """One column a cell. Empty cells past the last column are only trailing separators, as they are to DuckDB."""
-        width, cells = len(self.header), pl.col("cells").list
-        if (rows["cells"].list.len() == width).all():
-            fault = pl.col("fault")
-        else:
-            misshapen = (cells.len() < width) | (cells.slice(width).list.join("") != "")
-            message = pl.format(f"the row has {{}} fields, but the header has {width}", cells.len())
-            filled = cells.join("").str.strip_chars() != ""
-            fault = pl.coalesce("fault", pl.when(misshapen & filled).then(message))
-        spread = {name: cells.get(at, null_on_oob=True) for at, name in enumerate(cell_names(width))}
-        return without_empty_rows(rows.select("line", fault, **spread))
+    def direct(self, space: Workspace, types: Sequence[str]) -> str:
+        if is_utf_8(self.encoding) and len(self.top) == 1 and not self.footer:
+            return self._read_csv(space, self.path, types)
+        if not (copy := space.folder / "decoded.csv").exists():
+            with copy.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(self._blocks(self.path, self.encoding, HEAD))
+        return self._read_csv(space, copy, types)
 
-    def _find_encoding(self, blocks: int | None) -> str:
-        """Judged by the first block that is not plain ASCII, since only such a block can tell."""
-        with self._bytes() as file:
-            pieces = islice(iter(lambda: file.read(HEAD) + file.readline(HEAD), b""), blocks)
-            block = next((piece for piece in pieces if not piece.isascii() or b"\0" in piece[:4]), b"")
-        return _encoding_of(block)
+    def numbered(self, space: Workspace, max_rejects: int) -> tuple[str, list[Reject]]:
+        (space.folder / "decoded.csv").unlink(missing_ok=True)
+        rejects: list[Reject] = []
 
-    @contextmanager
-    def _bytes(self) -> Iterator[IO[bytes]]:
-        try:
-            with gzip.open(self.path) if self.gzipped else self.path.open("rb") as file:
-                yield file  # type: ignore[misc]
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise InputError(f"{self.path} is a damaged or unfinished gzip file. Copy it again.") from None
-        except UnicodeError:
-            raise InputError(f"{self.path} is not in one encoding throughout. Save it again as UTF-8.") from None
+        def good_rows() -> Iterator[pl.DataFrame]:
+            for rows in self.dialect.numbered(self.path, self._whole(self.path), len(self.top) + 1):
+                bad = rows.filter(~pl.col("is_good")).head(max_rejects - len(rejects))
+                rejects.extend(self.dialect.explain(self.path, line, record) for line, record, _ in bad.iter_rows())
+                yield rows.filter("is_good")
 
-    @contextmanager
-    def _text(self, encoding: str, errors: str) -> Iterator[IO[str]]:
-        with self._bytes() as file:
-            yield io.TextIOWrapper(file, "utf_8_sig" if encoding == "utf_8" else encoding, errors)
+        return self._labelled(space, good_rows(), "line"), rejects
+
+    def joined(self, space: Workspace, paths: Sequence[Path]) -> str:
+        records = self.dialect.split(pl.Series("record", ["".join(self._whole(path)) for path in paths]))
+        rows = self.dialect.judge(records.to_frame().with_row_index("file").explode("record"))
+        if not rows["is_good"].all():
+            raise unlike(paths)
+        return self._labelled(space, [rows], "file")
+
+    def _whole(self, path: Path) -> Iterator[str]:
+        return self._blocks(path, self.stated_encoding or find_encoding(path), BLOCK)
+
+    def _blocks(self, path: Path, encoding: str, size: int, errors: str = "strict") -> Iterator[str]:
+        """The text between the header and the footer, in whole lines."""
+        with open_text(path, encoding, errors) as text:
+            if list(islice(text, len(self.top))) != self.top:
+                raise InputError(f"{path} does not start as {self.path} did when its header was read.")
+            block = ""
+            # The last block is never short, so that the footer is all in it.
+            while len(following := text.read(size) + text.readline(MAX_LINE + 1)) >= size:
+                if block:
+                    yield block
+                block = following
+            block += following
+        if self.footer:
+            lines = block.rstrip().rsplit("\n", layout.FOOTER_LINES)
+            block = "\n".join(lines[: layout.count_above_footer(lines, self.footer)])
+        yield block
+
+    def _labelled(self, space: Workspace, batches: Iterable[pl.DataFrame], label: str) -> str:
+        """Copies the records, each with its `label` as one more cell in front."""
+        copy, has_breaks = space.folder / "labelled.csv", False
+        with copy.open("wb") as file:
+            for rows in batches:
+                has_breaks |= rows["record"].str.contains("\n", literal=True).any()
+                rows = rows.select(label, "record")
+                rows.write_csv(file, include_header=False, separator=self.dialect.delimiter, quote_style="never")
+        # Each thread has to guess where its first row starts, which line breaks in cells can defeat.
+        return self._read_csv(space, copy, self.types, {label: "BIGINT"}, parallel=not has_breaks)
+
+    def _read_csv(
+        self,
+        space: Workspace,
+        path: Path,
+        types: Sequence[str],
+        label: dict[str, str] | None = None,
+        *,
+        parallel: bool = True,
+    ) -> str:
+        space.database.values |= {
+            "path": glob.escape(str(path)),
+            "delimiter": self.delimiter,
+            "compression": "gzip" if self.gzipped and path == self.path else "none",
+            "cell_types": (label or {}) | dict(zip(cell_names(len(types)), types, strict=True)),
+        }
+        return f"""read_csv($path, columns = $cell_types, delim = $delimiter, compression = $compression,
+            auto_detect = false, header = {path == self.path}, quote = '"', escape = '"', hive_partitioning = false,
+            max_line_size = {MAX_LINE + 20 * bool(label)}, parallel = {parallel})"""
 
 
-def _encoding_of(block: bytes) -> str:
-    if b"\0" in block[:100]:
-        evidence, candidates = block[: len(block) // 2 * 2], ["utf_16", "utf_16_le", "utf_16_be"]
-    else:
-        evidence = b"\n".join(line for line in block.splitlines() if not line.isascii())
-        # An accent and the letter after it also spell a rare Chinese character, so lone accents rule GBK out.
-        runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", evidence)]
-        candidates = ["utf_8", "cp1252"] + ["gb18030"] * (2 * runs.count(1) < len(runs))
-    matches = charset_normalizer.from_bytes(evidence, cp_isolation=candidates, threshold=10)
-    names = [name for match in matches for name in match.could_be_from_charset]
-    return "utf_8" if not names or "utf_8" in names else names[0]
+def split_every_line(path: Path, columns: Sequence[Column]) -> pl.Series:
+    """Every line as a list of cells, titles and header included. Each is split alone, so no quote hides another."""
+    encoding = find_encoding(path)
+    _, mark = _find_header(path, _top_lines(path, encoding), columns)
+    with open_text(path, encoding) as text:
+        lines = pl.Series([text.read().removesuffix("\n")]).str.split("\n")[0]
+    start = f'[{mark}] *(?:"((?:[^"]|"")*)"?)?'
+    cells = (mark + lines).str.extract_all(f"{start}[^{mark}]*")
+    return cells.list.eval(pl.element().str.replace(f"^{start}", "${1}").str.replace_all('""', '"', literal=True))
 
 
-@lru_cache(maxsize=64)
-def _find_delimiter(header: str) -> str:
-    """The header alone decides: titles and bad rows cannot mislead it, and daily files share one answer."""
-    with scratch_database() as (database, folder):
-        (folder / "header.csv").write_text((re.sub('"[^"]*"?', "name", header) + "\n") * 2, encoding="utf-8")
-        sniff = "select Delimiter from sniff_csv($path, quote = '', comment = '', ignore_errors = true)"
-        return database.row(sniff, path=str(folder / "header.csv"))["Delimiter"]
+def _top_lines(path: Path, encoding: str) -> list[str]:
+    lines: list[str] = []
+    with open_text(path, encoding, errors="replace") as text:
+        while len(lines) < layout.HEADER_LINES and (line := text.readline(MAX_LINE + 1)):
+            lines.append(line)
+            if len(line) > MAX_LINE:
+                break
+    return lines
+
+
+def _find_header(path: Path, lines: Sequence[str], columns: Sequence[Column]) -> tuple[int, str]:
+    """Its position and its separator. The header alone decides that, so titles and bad rows cannot mislead."""
+    if lines and len(lines[-1]) > MAX_LINE:
+        raise too_long(path, len(lines))
+    rows = [re.split(f"[{DELIMITERS}]", line, maxsplit=2 * MAX_COLUMNS) for line in lines]
+    if not layout.has_cells(rows):
+        raise InputError(f"{path} is empty. Export it again, or remove it.")
+    at, _ = layout.find_header(rows, columns)
+    if "\0" in "".join(lines[: at + 1]):
+        raise InputError(f"{path} is not a table that we can read. Save it as CSV, gzip, Parquet or xlsx.")
+    unquoted = re.sub('"[^"]*"', "", lines[at])
+    splits = {mark: _split(lines[at], mark) for mark in DELIMITERS if mark in unquoted}
+    return at, max(splits, key=lambda mark: (header_matches(splits[mark], columns), len(splits[mark])), default=",")
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))

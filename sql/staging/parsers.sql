@@ -5,7 +5,8 @@
 
 {# Whether the file's own type already suits the column, so that the cell need not pass through text. #}
 {% macro native(column) -%}
-    {%- if column.kind in ("integer", "number", "money") and column.type in FLOATS + ("BIGINT", "INTEGER") -%} number
+    {%- if column.kind in ("integer", "number", "money")
+        and (column.type in FLOATS + ("BIGINT", "INTEGER") or column.type.startswith("DECIMAL")) -%} number
     {%- elif column.kind in ("time", "moment") and not column.style -%} time
     {%- elif column.kind == "text" and column.type in FLOATS -%} float
     {%- endif -%}
@@ -43,17 +44,17 @@
             when lower({{ x }}) in ({{ words.YES | quoted }}) or try_cast({{ x }} as double) = 1 then true
             when lower({{ x }}) in ({{ words.NO | quoted }}) or try_cast({{ x }} as double) = 0 then false
         end
-    {%- elif column.kind == "moment" -%}
-        coalesce(try_cast({{ x }} as timestamptz)::timestamp, try_cast({{ x }} as timestamp), {{ day(column, x, n) }})
-    {%- elif column.kind == "time" -%}
+    {%- elif column.kind in ("time", "moment") -%}
         {#- A two-digit year read as the year 24, or a placeholder such as 9999-12-31, is no date of a sale. -#}
-        nullif(nullif(least(greatest({{ day(column, x, n) }}, date '1900-01-01'), date '2200-01-01'),
-            date '1900-01-01'), date '2200-01-01')
+        case when written_{{ column.first }} >= timestamp '1900-01-02' and written_{{ column.first }} < timestamp '2200-01-01'
+            then {{ day(column, n) if column.kind == "time" else moment(column) }} end
+    {%- elif column.kind == "integer" and column.type.startswith("DECIMAL") -%}
+        case when {{ x }} = trunc({{ x }}) then try_cast({{ x }} as bigint) end
     {%- elif native(column) and column.type not in FLOATS -%}
         {{ x }}::{{ "bigint" if column.kind == "integer" else "double" }}
-    {%- elif column.kind == "integer" -%} {{ whole(x, column.type) if native(column) else integer(x) }}
+    {%- elif column.kind == "integer" -%} {{ whole(x, column.type) if native(column) else integer(column, x) }}
     {%- elif native(column) -%} case when isfinite({{ x }}) then {{ x }}::double end
-    {%- else -%} {{ number(x) }}
+    {%- else -%} {{ number(column, x) }}
     {%- endif -%}
 {%- endmacro %}
 
@@ -63,61 +64,138 @@
         then {{ x }}::bigint end
 {%- endmacro %}
 
-{% macro integer(x) -%}
+{% macro integer(column, x) -%}
     case
         when regexp_full_match({{ x }}, '[-+]?\d+(\.0|\.00)?') then try_cast({{ x }} as bigint)
-        else {{ whole(number(x)) }}
+        else list_transform([{{ number(column, x) }}], lambda parsed: {{ whole("parsed") }})[1]
     end
 {%- endmacro %}
 
-{% macro number(x) -%}
-    {%- set bare = "replace(trim(" ~ x ~ ", '$€£¥ '), '−', '-')" -%}
+{# The patterns are in reading/numbers.py. Which of them takes 1.200 depends on the file's decimal mark. #}
+{% macro number(column, x) -%}
+    {%- set sign = "if(regexp_matches(" ~ x ~ ", '(^|[^.,]|\\D\\.)[-−(]'), -1, 1)" -%}
     case
-        when regexp_matches({{ x }}, $two_way_number) and not ($decimal_mark <> '' and contains({{ x }}, $decimal_mark))
-            then null
-        when regexp_full_match({{ bare }}, '[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?')
-            then try_cast(replace({{ bare }}, ',', '.') as double)
-        when regexp_full_match({{ bare }}, '-?\d{1,3}(,\d{3})+\.\d+') then try_cast(replace({{ bare }}, ',', '') as double)
-        when regexp_full_match({{ bare }}, '-?\d{1,3}([.\pZ]\d{3})+,\d+')
-            then try_cast(replace(regexp_replace({{ bare }}, '[.\pZ]', '', 'g'), ',', '.') as double)
+        when regexp_full_match({{ x }}, $plain_number) then try_cast(replace({{ x }}, ',', '.') as double)
+        {# Two signs, or half a pair of brackets. #}
+        when not regexp_full_match({{ x }}, '[^-−+()]*([-−+]|\([^-−+()]*\))?[^-−+()]*') then null
+        {# The point of "Rs." goes with the currency. #}
+        when regexp_matches({{ x }}, $point_number)
+            then {{ sign }} * try_cast(regexp_replace({{ x }}, '[\pL/]\.|[^\d.]', '', 'g') as double)
+        when regexp_matches({{ x }}, $comma_number)
+            then {{ sign }} * try_cast(replace(regexp_replace({{ x }}, '[^\d,]', '', 'g'), ',', '.') as double)
+        {% if strict and has_money and column.lenient %}
+        when regexp_matches({{ x }}, $any_number) then error('a doubtful number')
+        {% endif %}
     end
 {%- endmacro %}
 
-{# A time with a zone is moved to the shop's zone, if one is set. Any other falls on the day that it states. #}
-{% macro day(column, x, n) -%}
-    {%- if column.type == "TIMESTAMP WITH TIME ZONE" -%} {{ local(column, x, n) }}
-    {%- elif not column.style -%} try_cast({{ x }} as date)
-    {%- elif column.style == "iso" -%} {{ iso(column, x, n) }}
-    {%- elif column.style == "unix" -%}
-        {%- set count = "try_cast(" ~ x ~ " as double)" -%}
-        {%- set millis = "case when " ~ count ~ " between 1e8 and 1e10 then " ~ count ~ " * 1000 when " ~ count
-            ~ " between 1e11 and 1e13 then " ~ count ~ " end" -%}
-        {{ local(column, "epoch_ms((" ~ millis ~ ")::bigint)::timestamptz", n) }}
+{# The date and the clock that a cell states, before AM, PM or a zone is applied. A count since 1970 is in UTC. #}
+{% macro written(column) -%}
+    {%- set n = column.first -%}
+    {%- set x = "cell_" ~ n -%}
+    {%- if column.type == "TIMESTAMP WITH TIME ZONE" -%} {{ in_utc(x) }}
+    {%- elif not column.style -%} try_cast({{ x }} as timestamp)
+    {%- elif column.style == "iso" -%}
+        {#- The cast passes over a zone or PM, but not over both. -#}
+        coalesce(try_cast({{ x }} as timestamp), try_cast({{ without_zone(x) }} as timestamp))
     {%- else -%}
-        {%- set text = "regexp_replace(" ~ x ~ ", $time_of_day, '')" if column.style == "dated" else x -%}
-        {#- 829 is 0829 that lost its zero. -#}
-        {%- set text = "regexp_replace(" ~ text ~ ", '^(\\d{3})$', '0\\1')" -%}
-        {%- set parsed = "try_strptime(" ~ text ~ " || $year_" ~ n ~ ", $format_" ~ n ~ ")" -%}
-        {#- A workbook's date cells arrive as ISO text, however they were shown. -#}
         coalesce(
-            {{ local(column, parsed, n) if column.style == "zoned" else parsed ~ "::date" }},
-            case when regexp_matches({{ x }}, '^\d{4}-\d\d-\d\d') then {{ iso(column, x, n) }} end
+            {{ unix(x) if column.style == "unix" else formatted(column, x, n) }},
+            {# A workbook's date cells arrive as ISO text, however they were shown. #}
+            case when regexp_matches({{ x }}, '^\d{4}-\d\d-\d\d') then
+                {{ "try_cast(" ~ x ~ " as timestamp)" if column.trusts_iso else "error('a doubtful date')" }} end
         )
     {%- endif -%}
 {%- endmacro %}
 
-{% macro iso(column, x, n) -%}
-    {%- if column.timezone -%}
-        {%- set tidy = "regexp_replace(" ~ x ~ ", '(\\d) ([-+]\\d)', '\\1\\2')" -%}
-        case
-            when regexp_matches({{ x }}, ':\d\d(\.\d+)? ?([-+]\d|[B-OQ-Z]|[AP][A-LN-Z])')
-                then {{ local(column, "try_cast(" ~ tidy ~ " as timestamptz)", n) }}
-            else try_cast({{ x }} as timestamp)::date
-        end
-    {%- else -%} try_cast({{ x }} as timestamp)::date
+{# Seconds, or milli-, micro- or nanoseconds: between 1973 and 2286 their sizes do not overlap. #}
+{% macro unix(x) -%}
+    {%- set count = "try_cast(" ~ x ~ " as double)" -%}
+    make_timestamp(case
+        {% for power in (0, 3, 6, 9) %}
+        when {{ count }} between 1e{{ 8 + power }} and 1e{{ 10 + power }} then {{ count }} * 1e{{ 6 - power }}
+        {% endfor %}
+    end::bigint)
+{%- endmacro %}
+
+{% macro formatted(column, x, n) -%}
+    {%- set without_time = "regexp_replace(" ~ x ~ ", $time_of_day, '')" -%}
+    {%- set text = {"dated": without_time, "zoned": without_zone(x), "timed": x}[column.style] -%}
+    {#- 829 is 0829 that lost its zero. -#}
+    try_strptime(regexp_replace({{ text }}, '^(\d{3})$', '0\1') || $year_{{ n }}, $format_{{ n }})
+    {%- if column.style == "dated" and column.needs_clock -%}
+        ::date + coalesce(
+            nullif(try_cast(regexp_extract({{ x }}, '\d\d?:\d\d(:\d\d(\.\d+)?)?') as time), time '24:00'), time '00:00'
+        )
     {%- endif -%}
 {%- endmacro %}
 
-{% macro local(column, instant, n) -%}
-    timezone({{ "$zone_" ~ n if column.timezone else "'UTC'" }}, {{ instant }})::date
+{# A time with a zone is moved to the shop's zone, if one is set. Any other falls on the day that it states. #}
+{% macro day(column, n) -%}
+    {%- set x, stated = "cell_" ~ column.first, "written_" ~ column.first -%}
+    {%- if not column.timezone or not column.style and column.type != "TIMESTAMP WITH TIME ZONE" -%} {{ stated }}::date
+    {%- elif not column.style -%} timezone($zone_{{ n }}, {{ x }})::date
+    {%- else -%}
+        case
+            when regexp_matches({{ x }}, $zoned) and {{ has_suffix(column) }} then timezone($zone_{{ n }}, {{ instant(column) }})::date
+            {% if column.style == "unix" %}
+            when not contains({{ x }}, '-') then timezone($zone_{{ n }}, {{ stated }}::timestamptz)::date
+            {% endif %}
+            else {{ stated }}::date
+        end
+    {%- endif -%}
 {%- endmacro %}
+
+{% macro moment(column) -%}
+    {%- if column.style -%}
+        case
+            when {{ has_suffix(column) }} then coalesce({{ in_utc(instant(column)) }}, {{ clock(column) }})
+            else written_{{ column.first }}
+        end
+    {%- else -%} written_{{ column.first }}
+    {%- endif -%}
+{%- endmacro %}
+
+{# Whether anything follows the clock. Most cells stop at this cheap test. #}
+{% macro has_suffix(column) -%}
+    {{ "true" if column.style == "zoned" else "regexp_matches(cell_%d, ':\\d\\d(\\.\\d+)?[^\\d.:]')" % column.first }}
+{%- endmacro %}
+
+{# What is written, on the 24-hour clock. #}
+{% macro clock(column) -%}
+    {%- set x, stated = "cell_" ~ column.first, "written_" ~ column.first -%}
+    ({{ stated }} + to_hours(case
+        when hour({{ stated }}) < 12 and regexp_matches({{ x }}, '\d\pZ?[Pp]\.?[Mm]\b') then 12
+        when hour({{ stated }}) = 12 and regexp_matches({{ x }}, '\d\pZ?[Aa]\.?[Mm]\b') then -12
+        else 0
+    end))
+{%- endmacro %}
+
+{# DuckDB lacks the names of summer times, and takes BST for Bangladesh. #}
+{% set OFFSETS = {
+    "Z": "+00", "UTC": "+00", "GMT": "+00", "WET": "+00", "WEST": "+01", "BST": "+01", "CET": "+01", "CEST": "+02",
+    "EET": "+02", "EEST": "+03", "MSK": "+03", "SGT": "+08", "HKT": "+08", "JST": "+09", "KST": "+09", "AEST": "+10",
+    "AEDT": "+11", "NZST": "+12", "NZDT": "+13", "EDT": "-04", "EST": "-05", "CDT": "-05", "CST": "-06", "MDT": "-06",
+    "MST": "-07", "PDT": "-07", "PST": "-08", "HST": "-10", "ET": " America/New_York", "CT": " America/Chicago",
+    "MT": " America/Denver", "PT": " America/Los_Angeles",
+} %}
+
+{# NULL where the cell has no zone, or one that is not known. #}
+{% macro instant(column) -%}
+    {%- set x = "cell_" ~ column.first -%}
+    {%- set zone = "regexp_extract(" ~ x ~ ", $zoned, 2)" -%}
+    coalesce(
+        {% if column.style == "iso" %}
+        case when regexp_matches({{ x }}, '\d(Z| ?[-+][\d:]+)$')
+            then try_cast(replace(replace({{ x }}, ' -', '-'), ' +', '+') as timestamptz) end,
+        {% endif %}
+        case when regexp_matches({{ x }}, $zoned) then try_cast(
+            {{ clock(column) }}::varchar
+            || coalesce((map {{ OFFSETS }})[{{ zone }}], regexp_replace(replace({{ zone }}, 'UTC', 'GMT'), '^\w', ' \0'))
+        as timestamptz) end
+    )
+{%- endmacro %}
+
+{% macro without_zone(x) -%} regexp_replace({{ x }}, $zoned, '\1\3') {%- endmacro %}
+
+{% macro in_utc(instant) -%} make_timestamp(epoch_us({{ instant }})) {%- endmacro %}

@@ -8,8 +8,17 @@ with cells as (
         {% for column in columns %}
         {{ parse.cell(column) }} as cell_{{ loop.index0 }},
         {% endfor %}
-        {{ "" if strict else "line, fault" }}
+        {{ label }}
     from {{ source }}
+),
+
+times as (
+    select
+        *,
+        {% for column in columns if column.first is defined and column.first == columns.index(column) %}
+        {{ parse.written(column) }} as written_{{ column.first }},
+        {% endfor %}
+    from cells
 ),
 
 typed as (
@@ -19,7 +28,7 @@ typed as (
         {{ "try_cast(cell_%d as bigint)" % loop.index0 if column in summed else parse.value(column, loop.index0) }}
             as "{{ column.name }}",
         {% endfor %}
-    from cells
+    from times
 ),
 
 judged as (
@@ -40,7 +49,7 @@ judged as (
                 {% endfor %}
                 > 0 then -1
             {% endif %}
-            {% if strict and columns | rejectattr("blank_ok") | list == [] %}
+            {% if strict and label == "" and columns | rejectattr("blank_ok") | rejectattr("lenient") | list == [] %}
             -- Perhaps an empty row, which only a look at all its cells can tell.
             when true {% for column in columns %} and cell_{{ loop.index0 }} is null{% endfor %} then -1
             {% endif %}
@@ -52,7 +61,7 @@ select
     {% for column in columns %}
     "{{ column.name }}",
     {% endfor %}
-    {{ "" if strict else "line, fault, bad" }}
+    {{ label }}{{ "" if strict else ", bad" }}
 from judged
 {% if strict %}
 where case when bad is null then true else error('a doubtful row') end

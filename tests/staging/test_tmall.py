@@ -38,7 +38,7 @@ def test_format_1(desk, inside):
 
 def test_clean_files_are_read_in_place(desk, monkeypatch):
     put_format_1(desk)
-    monkeypatch.delattr(TextFile, "batches")
+    monkeypatch.delattr(TextFile, "numbered")
     assert len(events_of(desk.stage())) == 3
 
 

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
 from features.errors import InputError
-from features.reading import Column, Table, header_key
+from features.reading import Column, Table, first_rows, header_key
 from features.reading.columns import header_matches, refuse_headerless
 from features.reading.opening import open_cells
 from features.reading.spelling import ISO, UnclearDates, find_time_format, has_year
@@ -97,7 +96,7 @@ def suggest(path: Path) -> str:
 
 def _first_rows(table: Table) -> pl.DataFrame:
     """As text under their headers, with null for blank."""
-    rows = pl.concat(islice(table.cells.batches(), 2)).filter(pl.col("fault").is_null())
+    rows = first_rows(table, 100_000)
     cells = {header: f"c{at}" for at, header in enumerate(table.cells.header) if header}
     texts = {header: rows[cell] for header, cell in cells.items() if not rows[cell].dtype.is_nested()}
     return pl.DataFrame(texts).select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
