@@ -105,7 +105,7 @@ class Events(File):
     keep_rows: Annotated[
         tuple[RowFilter, ...], BeforeValidator(lambda value: [value] if isinstance(value, dict) else value)
     ] = ()
-    rates: dict[str, Annotated[float, Field(gt=0, lt=1e9)]] = {}
+    rates: dict[str, Annotated[float, Field(gt=0, lt=1e9)]] = Field(default_factory=dict)
     decimal_mark: Literal[".", ","] | None = None
     footer: str | None = Field(None, min_length=1)
 

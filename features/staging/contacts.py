@@ -1,4 +1,4 @@
-"""What a campaign list needs from the raw files: the users' own columns, and their consent."""
+"""What a campaign list needs from the raw files: the users' own columns, their other ids and their consent."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,11 +12,13 @@ from features.engine.workers import Workers
 from features.errors import InputError
 from features.reading import Column, Table, scan, words
 from features.settings import Settings
+from features.settings.mapping import Events, Users
+from features.staging.batches import in_batches
 from features.staging.dataset import Dataset, FileNotes, InputFile, ParseResult
-from features.staging.file_cache import FileVersion, Parser, StagedFile, fingerprint_all, folder_of, stage_files
+from features.staging.file_cache import FileVersion, Parser, StagedFile, fingerprint_all, folders_of, stage_files
 from features.staging.inputs import dataset_of, find_inputs
 
-CONTACTS, ANSWERS = "contacts.parquet", "answers.parquet"
+CONTACTS, ANSWERS, ALIASES = "contacts.parquet", "answers.parquet", "aliases.parquet"
 
 
 def read_contacts(settings: Settings, workers: Workers, user_ids: pl.Series) -> pl.DataFrame:
@@ -29,7 +31,7 @@ def read_contacts(settings: Settings, workers: Workers, user_ids: pl.Series) -> 
         dataset, workers, _parse_contacts, contact_files(dataset, find_inputs(dataset)), settings.campaign.columns
     )
     with connect(workers.budget()) as database:
-        database.view("contacts", [file.folder / CONTACTS for file in staged])
+        database.view("contacts", {file.folder / CONTACTS for file in staged})
         database.connection.register("listed", users.to_arrow())
         found = database.frame(render("staging/latest_contacts", names=[column.name for column in wanted]))
     joined = users.join(found.cast(users.schema), on="user_id", how="left", maintain_order="left")
@@ -38,26 +40,23 @@ def read_contacts(settings: Settings, workers: Workers, user_ids: pl.Series) -> 
 
 def read_consent(settings: Settings, workers: Workers) -> pl.DataFrame | None:
     """`user_id` as text and `refuses`, for each user who has answered. None if no `consent` is mapped."""
-    dataset = dataset_of(settings)
-    roles = [role for role in ("events", "users") if getattr(getattr(settings, role), "consent", None)]
-    if not roles:
-        return None
-    staged = _stage(
-        dataset, workers, _parse_answers, [one for one in find_inputs(dataset) if one.role in roles], ANSWERS
-    )
-    with connect(workers.budget()) as database:
-        database.view("answers", [file.folder / ANSWERS for file in staged])
-        return database.frame(render("staging/consent"))
+    roles = [role for role, mapping in _mappings(settings) if mapping.consent]
+    return _gather(settings, workers, roles, _parse_answers, ANSWERS, render("staging/consent"))
+
+
+def read_aliases(settings: Settings, workers: Workers) -> pl.DataFrame | None:
+    """`user_id` as text, and each `alias` that a row gives beside it. None unless `user` lists several columns."""
+    roles = [role for role, mapping in _mappings(settings) if len(mapping.user) > 1]
+    return _gather(settings, workers, roles, _parse_aliases, ALIASES, "select distinct * from found")
 
 
 def contact_files(dataset: Dataset, files: Sequence[InputFile]) -> list[InputFile]:
     """The files that hold the campaign's columns: the users file, and the log if that lacks any."""
     missing, holders = {column.name: column.names[0] for column in _wanted(dataset.settings)}, []
     for role in ("users", "events"):
-        tables = {
-            file: _open(dataset, file, *_wanted(dataset.settings)) for file in files if missing and file.role == role
-        }
-        holders += [file for file, table in tables.items() if any(name in table for name in missing)]
+        batches = in_batches(dataset, [file for file in files if missing and file.role == role])
+        tables = {batch: _open(dataset, batch[0], *_wanted(dataset.settings)) for batch in batches}
+        holders += [file for batch, table in tables.items() if any(name in table for name in missing) for file in batch]
         missing = {name: header for name, header in missing.items() if not any(name in t for t in tables.values())}
     if missing:
         raise InputError(
@@ -67,9 +66,34 @@ def contact_files(dataset: Dataset, files: Sequence[InputFile]) -> list[InputFil
     return holders
 
 
-def contact_folders(settings: Settings, versions: Sequence[FileVersion]) -> list[Path]:
-    """Where `read_contacts` and `read_consent` keep their work, once they have run."""
-    return [folder_of(settings, one, purpose) for one in versions for purpose in (settings.campaign.columns, ANSWERS)]
+def contact_folders(dataset: Dataset, versions: Sequence[FileVersion]) -> list[Path]:
+    """Where this module keeps its work, once it has run."""
+    mappings = [mapping for _, mapping in _mappings(dataset.settings)]
+    is_used = {
+        dataset.settings.campaign.columns: dataset.settings.campaign.columns,
+        ANSWERS: any(mapping.consent for mapping in mappings),
+        ALIASES: any(len(mapping.user) > 1 for mapping in mappings),
+    }
+    purposes = [purpose for purpose, used in is_used.items() if used]
+    return folders_of(dataset, versions, purposes) if purposes else []
+
+
+def _mappings(settings: Settings) -> list[tuple[str, Events | Users]]:
+    sections: dict[str, Events | Users | None] = {"events": settings.events, "users": settings.users}
+    return [(role, mapping) for role, mapping in sections.items() if mapping]
+
+
+def _gather(
+    settings: Settings, workers: Workers, roles: list[str], parser: Parser, name: str, select: str
+) -> pl.DataFrame | None:
+    """`select` over what `parser` has `found` in the files of these roles, and written under `name`."""
+    if not roles:
+        return None
+    dataset = dataset_of(settings)
+    staged = _stage(dataset, workers, parser, [one for one in find_inputs(dataset) if one.role in roles], name)
+    with connect(workers.budget()) as database:
+        database.view("found", {file.folder / name for file in staged})
+        return database.frame(select)
 
 
 def _stage(
@@ -82,7 +106,7 @@ def _stage(
 def _open(dataset: Dataset, file: InputFile, *wanted: Column) -> Table:
     """With only its user, its day and its consent, so that a row which is no event still counts."""
     table = dataset.open(file)
-    keys = [one for one in table.columns if one.name in ("user_id", "consent") or one.kind == "time"]
+    keys = [one for one in table.columns if one.name.startswith(("user_", "consent")) or one.kind == "time"]
     return table.having([*(replace(one, blank_ok=True, lenient=one.kind == "time") for one in keys), *wanted])
 
 
@@ -104,15 +128,19 @@ def _parse_answers(dataset: Dataset, file: InputFile, folder: Path, budget: Reso
     return _write(dataset, _open(dataset, file), select, folder / ANSWERS, budget)
 
 
+def _parse_aliases(dataset: Dataset, file: InputFile, folder: Path, budget: ResourceBudget) -> ParseResult:
+    table = _open(dataset, file)
+    names = [name for name in table.positions if name.startswith("user_")][1:]
+    return _write(dataset, table, partial(render, "staging/aliases", names=names), folder / ALIASES, budget)
+
+
 def _write(
     dataset: Dataset, table: Table, select: Callable[..., str], path: Path, budget: ResourceBudget
 ) -> ParseResult:
+    def write(rows: str) -> int:
+        rows, values = dataset.identified(table, rows)
+        return database.write(path, select(rows=rows), **values)
+
     with connect(budget) as database:
-        users, rejects = scan(
-            database,
-            table,
-            lambda rows: database.write(path, select(rows=rows)),
-            budget.spill,
-            dataset.settings.max_bad_rows,
-        )
+        users, rejects = scan(database, table, write, budget.spill, dataset.settings.max_bad_rows)
     return FileNotes({"kept": users}), rejects

@@ -3,14 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 import polars as pl
 
 from features.engine.database import ResourceBudget
-from features.reading import Column, Table
+from features.engine.workers import Workers
+from features.reading import Table
 from features.settings import Settings
 from features.staging.buckets import BucketNotes
 
@@ -26,17 +27,43 @@ class InputFile:
     role: Role
     # T-mall's format 2, whose rows hold a pair, its user's profile and its events.
     packed: bool = False
+    # Small files of the same shape that are read with it, as one batch.
+    others: tuple[Path, ...] = ()
+    # The one that the log's other files show, for a file that shows none.
+    decimal_mark: str | None = None
+
+
+class Span(NamedTuple):
+    """Of all the lines of a file, events or not."""
+
+    first_day: date
+    last_day: date
+    last_moment: datetime
+    lines: int
 
 
 @dataclass(frozen=True)
 class FileNotes:
-    """What staging remembers of one file. A file that holds no events has no buckets."""
+    """What staging remembers of one file or batch. Only T-mall's logs go straight into buckets."""
 
     # The rows `kept`, and what became of them.
     counts: dict[str, int]
     buckets: BucketNotes = field(default_factory=BucketNotes)
-    # Of all its lines, events or not. Known only where files are merged.
-    last_day: date | None = None
+    # For each of a shop's files that has a dated line, by its place in the batch.
+    spans: dict[int, Span] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """The folders that together hold the events in user buckets, each with its notes."""
+
+    buckets: int
+    folders: dict[Path, BucketNotes]
+    # As `Log.parts`, for the files of events.
+    parts: list[tuple[str, date]]
+    # What became of each file's rows.
+    counts: dict[Path, dict[str, int]] = field(default_factory=dict)
+    left_out: dict[str, tuple[Path, ...]] = field(default_factory=dict)
 
 
 # A parser's notes, and the rows that it rejected.
@@ -49,8 +76,7 @@ class Dataset(ABC):
 
     name: ClassVar[str]
     labels_from_log: ClassVar[bool]
-    # What an event has beyond its ids, day and action.
-    extra_columns: ClassVar[tuple[str, ...]] = ()
+    reads_batches: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -59,8 +85,8 @@ class Dataset(ABC):
 
     @property
     @abstractmethod
-    def user_column(self) -> Column:
-        """The user in a file that the settings do not map, such as a list of pairs."""
+    def user_headers(self) -> tuple[str, ...]:
+        """What the user is called in a file that the settings do not map, such as a list of pairs. Best first."""
 
     @abstractmethod
     def find_files(self) -> list[InputFile]: ...
@@ -71,17 +97,20 @@ class Dataset(ABC):
 
     @abstractmethod
     def parse_events(self, file: InputFile, folder: Path, budget: ResourceBudget) -> ParseResult:
-        """Writes a file's events into `folder`, in user buckets."""
+        """Writes a file's rows into `folder`."""
+
+    @abstractmethod
+    def arrange(self, workers: Workers, logs: Sequence["StagedFile"], items: "StagedFile | None") -> Arrangement:
+        """Brings the parsed files together."""
 
     @property
-    def has_orders(self) -> bool:
-        """Whether a newer file's version of an order replaces an older one's."""
-        return False
+    def user_keys(self) -> tuple[str, ...]:
+        """The headers of the log's user columns."""
+        return self.user_headers[:1]
 
-    @property
-    def needs_merge(self) -> bool:
-        """Whether events are staged with notes (their order, what was changed) that only the merge takes off."""
-        return False
+    def identified(self, table: Table, rows: str) -> tuple[str, dict[str, object]]:
+        """The SELECT `rows` of a table with its `user_id`, and the values that this needs."""
+        return rows, {}
 
     @property
     def origin(self) -> Path | None:

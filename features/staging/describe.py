@@ -7,19 +7,20 @@ from typing import Any
 
 import polars as pl
 
-from features.engine.database import connect, render
+from features.engine.database import Database, connect, render
 from features.engine.workers import Workers
 from features.schema import ACTIONS, BUY, RETURN
 from features.settings import Settings
 from features.staging import inspect, stage
 from features.staging.buckets import query_buckets
+from features.staging.buyers import doubt_of_user_column
 from features.staging.log import FileReport, Log
 
 _ACTION_NAMES = {code: name for name, code in ACTIONS.items()} | {RETURN: "return"}
 _MAY_BE_BLANK = {"item": "item_id", "category": "category_id", "brand": "brand_id"} | {
     key: key for key in ("quantity", "amount")
 }
-REJECTS_SHOWN = 10
+REJECTS_SHOWN, STATUSES_SHOWN = 10, 30
 
 
 def summarise(settings: Settings) -> dict[str, Any]:
@@ -29,11 +30,14 @@ def summarise(settings: Settings) -> dict[str, Any]:
         workers = Workers(Path(folder), settings.threads, settings.memory)
         log = stage(settings.model_copy(update={"out": Path(folder)}), workers)
         mapped = {key: column for key, column in _MAY_BE_BLANK.items() if key in log.has}
-        select = render("staging/summary", may_be_blank=list(mapped.values()))
-        totals = query_buckets("Counting", select, log.buckets, workers, buy=BUY).sum().row(0, named=True)
+        select = render("staging/summary", may_be_blank=list(mapped.values()), is_shop=bool(log.orders))
+        totals = (
+            query_buckets("Counting", select, log.buckets, workers, buy=BUY, returned=RETURN).sum().row(0, named=True)
+        )
         with connect(workers.budget()) as database:
             database.view("events", [path for files in log.buckets for path in files])
             merchants = database.row("select count(distinct merchant_id) as n from events")["n"]
+            order_facts = _order_facts(log, database)
         actions = Counter[str]()
         for _, action, events in sorted(log.daily, key=lambda row: row[1]):
             actions[_ACTION_NAMES[action]] += events
@@ -48,7 +52,8 @@ def summarise(settings: Settings) -> dict[str, Any]:
             "actions": dict(actions),
             "blanks": {key: totals[column] for key, column in mapped.items()} | _profile_blanks(log),
             "duplicates": totals["duplicates"],
-            **({"bought": round(totals["bought"], 2)} if "amount" in log.has else {}),
+            **{name: round(totals[name], 2) for name in ("bought", "returned") if "amount" in log.has},
+            **order_facts,
             **_pair_facts(log),
             "is_demo": log.is_demo,
         }
@@ -69,13 +74,51 @@ def describe(summary: dict[str, Any]) -> str:
         "Blanks": _listed(summary["blanks"]),
         "Duplicates": f"{summary['duplicates']:,} events equal another in every staged column; they are kept",
     }
+    if "orders" in summary:
+        facts["Customers"] = f"{summary['customers']:,} have bought, {summary['repeat_customers']:,} more than once"
+        facts["Orders"] = (
+            f"{summary['orders']:,}, of which the largest customer has {summary['largest_customer_share']:.1%}"
+        )
+        facts["No customer"] = f"{summary['anonymous_orders']:,} more orders, {summary['anonymous_share']:.1%} of all"
     if "bought" in summary:
-        facts["Bought"] = f"{summary['bought']:,.2f}, before returns"
+        facts["Bought"] = f"{summary['bought']:,.2f}, after discounts and before returns"
+        facts["Returned"] = f"{summary['returned']:,.2f}"
+    if any(summary.get("statuses", {}).values()):
+        for name, side in (("Kept", "kept"), ("Left out", "left_out")):
+            counts = list(summary["statuses"][side].items())
+            shown = [f"{count:,} {status!r}" for status, count in counts[:STATUSES_SHOWN]]
+            facts[name] = "orders by status: " + (", ".join(shown + ["..."] * (len(counts) > len(shown))) or "none")
+    if summary.get("doubt"):
+        facts["Warning"] = summary["doubt"]
     if "labelled_pairs" in summary:
         facts["Labelled"] = f"{summary['labelled_pairs']:,} pairs, {summary['positives']:,} positive"
     if "pairs_to_score" in summary:
         facts["To score"] = f"{summary['pairs_to_score']:,} pairs"
     return "\n".join([*lines, "", *(f"{name:<12}{text}" for name, text in facts.items())])
+
+
+def _order_facts(log: Log, database: Database) -> dict[str, Any]:
+    """`database` has the log's `events`."""
+    if not (counts := log.orders):
+        return {}
+    reasons = {reason: files for reason in ("anonymous", "excluded_status") if (files := log.left_out[reason])}
+    for reason, files in reasons.items():
+        database.view(reason, files)
+    statuses = database.frame(render("staging/statuses", reasons=reasons, BUY=BUY))
+    anonymous = database.row(render("staging/anonymous_orders", BUY=BUY))["orders"] if "anonymous" in reasons else 0
+    return {
+        "customers": counts.customers,
+        "orders": counts.orders,
+        "repeat_customers": counts.repeat_customers,
+        "largest_customer_share": counts.largest[0] / counts.orders if counts.orders else 0,
+        "anonymous_orders": anonymous,
+        "anonymous_share": anonymous / (anonymous + counts.orders or 1),
+        "statuses": {
+            side: dict(statuses.filter(is_kept=side == "kept").select("status", "orders").iter_rows())
+            for side in ("kept", "left_out")
+        },
+        "doubt": doubt_of_user_column(log),
+    }
 
 
 def _file_facts(source: FileReport) -> dict[str, Any]:

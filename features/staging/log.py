@@ -30,12 +30,24 @@ class FileReport:
 
 
 @dataclass(frozen=True)
+class OrderCounts:
+    """Of a shop's whole log. An order is a purchase's number, customer and day or, without a number, its time."""
+
+    orders: int
+    customers: int
+    repeat_customers: int
+    # The orders of the few customers who have most, largest first.
+    largest: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Log:
     """Staged Parquet files, and what they hold.
 
     An event is `user_id, merchant_id, item_id, category_id, brand_id, day, action`, and in a shop's own log
-    `quantity, amount, lowercased`. Ids are all BIGINT or all VARCHAR, except that a single shop's merchant is always
-    the text "shop". A return has a positive quantity and amount. Columns that the input lacks are NULL.
+    `quantity, amount, order_key` and some notes for `check`. Ids are all BIGINT or all VARCHAR, except that a single
+    shop's merchant is always the text "shop". A return has a positive quantity and amount. Columns that the input
+    lacks are NULL.
     """
 
     # The cache key of each staged part, with the first day that it can affect.
@@ -50,6 +62,10 @@ class Log:
     daily: tuple[DayCount, ...]
     # The customers who bought on each day, in day order.
     buyers: dict[date, int]
+    # None for T-mall, whose log has no orders.
+    orders: OrderCounts | None
+    # A shop's lines that are no events, in the same columns, by the reason.
+    left_out: dict[str, tuple[Path, ...]]
     # One row a user: `user_id, age_range, gender` in T-mall's codes, NULL where blank.
     users: Path | None
     # `user_id, merchant_id, label, position`, in the file's order. None where labels come from the log.

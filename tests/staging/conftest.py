@@ -32,7 +32,7 @@ class Desk:
 
 def events_of(log, *columns):
     events = pl.read_parquet([path for files in log.buckets for path in files], hive_partitioning=False)
-    events = events.drop("lowercased", strict=False)
+    events = events.select(events.columns[: len(EVENT)])
     assert events.columns in (EVENT, EVENT[:-2])
     assert events.height == sum(count for _, _, count in log.daily)
     return events.select(columns or events.columns).sort(pl.all()).rows()

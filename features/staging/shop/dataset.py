@@ -1,18 +1,24 @@
 """A shop's side of the seam."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from features.engine.database import ResourceBudget
+from features.engine.workers import Workers
 from features.errors import InputError
-from features.reading import Column, Table, open_table
+from features.reading import Table, open_table, open_tables
 from features.settings.mapping import Events
-from features.staging.dataset import Dataset, InputFile, ParseResult, Role
+from features.staging.dataset import Arrangement, Dataset, InputFile, ParseResult, Role
 from features.staging.discovery import files_at
-from features.staging.shop.mapped_columns import event_columns, item_columns, user_column, user_columns
-from features.staging.shop.orders import ONE_SHOP, parse_orders
+from features.staging.file_cache import StagedFile
+from features.staging.shop import ids
+from features.staging.shop.assembly import assemble
+from features.staging.shop.lines import ONE_SHOP, parse_lines
+from features.staging.shop.mapped_columns import MONEY, event_columns, item_columns, pair_columns, profile_columns
 from features.staging.shop.profiles import with_codes
 
 
@@ -22,7 +28,7 @@ class Shop(Dataset):
 
     name = "a shop log (--config)"
     labels_from_log = True
-    extra_columns = ("quantity", "amount", "lowercased")
+    reads_batches = True
 
     @property
     def has(self) -> frozenset[str]:
@@ -32,16 +38,20 @@ class Shop(Dataset):
             **{action: action in actions for action in ("click", "cart", "favorite")},
             **{key: getattr(events, key) for key in ("merchant", "item", "quantity")},
             **{key: getattr(events, key) or getattr(items, key, None) for key in ("category", "brand")},
-            "amount": events.amount or events.unit_price or events.order_total,
+            "amount": events.money,
             "profile": users and (users.gender or users.age or users.age_range),
         }
         return frozenset(key for key, present in mapped.items() if present)
 
     @property
-    def user_column(self) -> Column:
+    def user_keys(self) -> tuple[str, ...]:
+        return self.events.user
+
+    @property
+    def user_headers(self) -> tuple[str, ...]:
         users = self.settings.users
         # The shop's own names come first: a mail tool's export has a user_id of its own.
-        return user_column(self.events, *self.events.user, *(users.user if users else ()), "user_id", "user")
+        return tuple(dict.fromkeys([*self.events.user, *(users.user if users else ()), "user_id", "user"]))
 
     @property
     def meaning(self) -> dict[str, object]:
@@ -54,6 +64,7 @@ class Shop(Dataset):
             "exclude_items": _as_set(events.exclude_items),
             "anonymous_users": _as_set(events.anonymous_users),
             "timezone": events.timezone,
+            "keep_rows": list(events.keep_rows),
         }
 
     @property
@@ -73,16 +84,8 @@ class Shop(Dataset):
                 for key in ("merchant", "item", "category", "brand")
             },
             "quantity": events.quantity,
-            "amount": (events.amount, events.unit_price, events.order_total),
+            "amount": [getattr(events, key) for key in (*MONEY, "charges", "rates")],
         }
-
-    @property
-    def has_orders(self) -> bool:
-        return bool(self.events.order)
-
-    @property
-    def needs_merge(self) -> bool:
-        return bool(self.has_orders or self.settings.items)
 
     def find_files(self) -> list[InputFile]:
         settings, events = self.settings, self.events
@@ -103,25 +106,35 @@ class Shop(Dataset):
         return [*(InputFile(path, "events") for path in logs), *beside]
 
     def open(self, file: InputFile) -> Table:
-        events, users, items, ids = self.events, self.settings.users, self.settings.items, self.events.id_type
+        events, users, items = self.events, self.settings.users, self.settings.items
         if file.role == "events":
-            return open_table(file.path, event_columns(events), events.encoding)
+            opening = partial(open_tables, [file.path, *file.others]) if file.others else partial(open_table, file.path)
+            mark = events.decimal_mark or file.decimal_mark
+            return opening(event_columns(events), events.encoding, footer=events.footer, decimal_mark=mark)
         if file.role == "users" and users:
-            return open_table(file.path, user_columns(users, events), users.encoding)
+            return open_table(file.path, profile_columns(users, events), users.encoding)
         if file.role == "items" and items:
-            return open_table(file.path, item_columns(items, ids), items.encoding)
-        merchant = [Column("merchant_id", ids, ("merchant_id", events.merchant, "merchant"))] if events.merchant else []
-        return open_table(file.path, (self.user_column, *merchant))
+            return open_table(file.path, item_columns(items, events.id_type), items.encoding)
+        return open_table(file.path, pair_columns(events, self.user_headers))
 
     def parse_events(self, file: InputFile, folder: Path, budget: ResourceBudget) -> ParseResult:
-        return parse_orders(self, self.events, self.open(file), folder, budget)
+        return parse_lines(self.events, self.open(file), folder, budget, self.settings.max_bad_rows)
+
+    def arrange(self, workers: Workers, logs: Sequence[StagedFile], items: StagedFile | None) -> Arrangement:
+        return assemble(self.settings, self.events, workers, logs, items)
+
+    def identified(self, table: Table, rows: str) -> tuple[str, dict[str, object]]:
+        return ids.identified(self.events, rows, table.positions), ids.id_values(self.events)
 
     def normalise(self, role: Role, rows: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
+        rows = ids.identify(self.events, rows)
         if role == "users":
-            coded, unknown = with_codes(rows.drop("user_as_written", "consent", strict=False))
-            return coded, unknown | {"lowercased": int((rows["user_id"] != rows["user_as_written"]).sum())}
-        if role == "pairs" and "merchant_id" not in rows:
-            return rows.with_columns(merchant_id=pl.lit(ONE_SHOP)), {}
+            coded, unknown = with_codes(rows.drop("lowercased", "consent", strict=False))
+            return coded, unknown | {"lowercased": int(rows["lowercased"].sum())}
+        if role == "pairs":
+            merchant = pl.col("merchant_id") if self.events.merchant else pl.lit(ONE_SHOP)
+            named = rows.select("user_id", merchant_id=merchant).drop_nulls()
+            return named, {"no_id": len(rows) - len(named)}
         return rows, {}
 
 

@@ -3,49 +3,47 @@
 from dataclasses import replace
 from typing import Any
 
-from features.reading import Column, Kind
+from features.reading import Column, Kind, optional
 from features.settings.mapping import Events, Items, Users
+from features.staging.shop import ids
 from features.staging.tmall.formats import PROFILE
 
 # Sums and products of smaller numbers still fit a feature's 32 bits.
 LARGEST = 1e15
-
-
-def user_column(events: Events, *headers: str) -> Column:
-    """Every file's customers are read as this column, and so are spelled alike."""
-    rule: Any = {None: "addresses", True: "all", False: "none"}[events.lowercase_users]
-    return Column("user_id", events.id_type, tuple(dict.fromkeys(headers)), lowercase=rule)
+MONEY = ("amount", "unit_price", "discount", "refund", "order_total", "order_discount", "order_refund")
 
 
 def event_columns(events: Events) -> tuple[Column, ...]:
-    ids = events.id_type
-    kinds: dict[str, Kind] = {"merchant": ids, "item": ids, "category": ids, "brand": ids, "order": "text"}
+    kinds: dict[str, Kind] = dict.fromkeys(("merchant", "item", "category", "brand"), events.id_type)
+    numbers = {key: getattr(events, key) for key in ("quantity", *MONEY)}
+    numbers |= {f"charge_{number}": header for number, header in enumerate(events.charges)}
     expected = f"a number below {LARGEST:g} with a clear decimal mark, such as 1234.5"
+    times: dict[str, Any] = {"time_format": events.time_format, "year": events.year, "timezone": events.timezone}
     return (
-        *_user_as_written_too(events, events.user[0]),
+        *ids.user_columns(events, events.user),
         *(column for key, kind in kinds.items() for column in _mapped(f"{key}_id", kind, getattr(events, key))),
+        *_mapped("order_id", "text", events.order),
         *(
             column
-            for key in ("status", "cancelled", "consent")
+            for key in ("status", "cancelled", "consent", "currency")
             for column in _mapped(key, "text", getattr(events, key))
         ),
         *(
             column
-            for key in ("quantity", "amount", "unit_price", "order_total")
+            for key, header in numbers.items()
             for column in _mapped(
-                key, "number", getattr(events, key), check=f"abs({key}) < {LARGEST}", expected=expected
+                key,
+                "number" if key == "quantity" else "money",
+                header,
+                check=f"abs({key}) < {LARGEST}",
+                expected=expected,
             )
         ),
+        *(column for name, (header, _) in row_filters(events).items() for column in _mapped(name, "text", header)),
         # An order's date may stand on its first line only.
-        Column(
-            "day",
-            "time",
-            (events.time,),
-            blank_ok=events.order is not None,
-            time_format=events.time_format,
-            year=events.year,
-            timezone=events.timezone,
-        ),
+        *_mapped("day", "time", events.time, blank_ok=bool(events.order or events.keep_rows), **times),
+        *_mapped("moment", "moment", events.time, **times),
+        *_mapped("updated_at", "moment", events.updated_at, **times),
         *_mapped(
             "action",
             "text",
@@ -58,9 +56,18 @@ def event_columns(events: Events) -> tuple[Column, ...]:
     )
 
 
-def user_columns(users: Users, events: Events) -> tuple[Column, ...]:
+def row_filters(events: Events) -> dict[str, tuple[str, tuple[str, ...]]]:
+    """The header and the words of each condition in `keep_rows`, by the name that it is read under."""
+    return {
+        f"keep_{choice}_{number}": condition
+        for choice, conditions in enumerate(events.keep_rows)
+        for number, condition in enumerate(conditions.items())
+    }
+
+
+def profile_columns(users: Users, events: Events) -> tuple[Column, ...]:
     return (
-        *_user_as_written_too(events, users.user[0]),
+        *ids.user_columns(events, users.user),
         *_mapped("consent", "text", users.consent),
         *_mapped("gender", "text", users.gender),
         *_mapped("age", "text", users.age),
@@ -68,15 +75,21 @@ def user_columns(users: Users, events: Events) -> tuple[Column, ...]:
     )
 
 
-def item_columns(items: Items, ids: Kind) -> tuple[Column, ...]:
+def item_columns(items: Items, kind: Kind) -> tuple[Column, ...]:
     return tuple(
-        column for key in ("item", "category", "brand") for column in _mapped(f"{key}_id", ids, getattr(items, key))
+        column for key in ("item", "category", "brand") for column in _mapped(f"{key}_id", kind, getattr(items, key))
     )
 
 
-def _user_as_written_too(events: Events, header: str) -> tuple[Column, ...]:
-    """The second column only serves to count the ids that were changed."""
-    return replace(user_column(events, header), blank_ok=True), *_mapped("user_as_written", events.id_type, header)
+def pair_columns(events: Events, headers: tuple[str, ...]) -> tuple[Column, ...]:
+    """`headers` are all that the user may stand under. Any one of the log's user columns will do."""
+    first, *others = ids.user_columns(events, events.user)
+    names = ("merchant_id", events.merchant or "", "merchant")
+    return (
+        replace(first, headers=headers, blank_ok=bool(others)),
+        *optional(*others),
+        *([Column("merchant_id", events.id_type, names)] if events.merchant else []),
+    )
 
 
 def _mapped(name: str, kind: Kind, header: str | None, **rules: Any) -> tuple[Column, ...]:

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from features.engine.database import ResourceBudget, connect, render
+from features.engine.workers import Workers
 from features.errors import InputError
 from features.reading import Column, Table, open_table, optional, scan
 from features.staging.buckets import bucket_count, bucket_notes, write_buckets
-from features.staging.dataset import Dataset, FileNotes, InputFile, ParseResult
+from features.staging.dataset import Arrangement, Dataset, FileNotes, InputFile, ParseResult
 from features.staging.file_cache import StagedFile
-from features.staging.tmall import files, formats, packed
+from features.staging.tmall import files, formats, merge, packed
 
 
 class Tmall(Dataset):
     name = "T-mall files (--data)"
     labels_from_log = False
     has = frozenset({"click", "cart", "favorite", "merchant", "item", "category", "brand", "profile"})
-    user_column = formats.USER
+    user_headers = formats.USER.names
 
     def find_files(self) -> list[InputFile]:
         return files.find_files(self.settings)
@@ -49,6 +50,9 @@ class Tmall(Dataset):
 
             kept, rejects = scan(database, table, write, budget.spill, max_bad_rows)
             return FileNotes({"kept": kept}, bucket_notes(database, folder, buckets)), rejects
+
+    def arrange(self, workers: Workers, logs: Sequence[StagedFile], items: StagedFile | None) -> Arrangement:
+        return merge.arrange(self.settings.cache, workers, logs)
 
     def embedded_tables(self, logs: Sequence[StagedFile]) -> dict[str, Path]:
         holders = [staged for staged in logs if staged.version.file.packed]

@@ -1,0 +1,70 @@
+"""The one spelling of a customer's id, in the log and in every file beside it. The rules are in sql/staging/shop/ids.sql."""
+
+from collections.abc import Collection, Sequence
+
+import polars as pl
+
+from features.engine.database import render
+from features.reading import Column, words
+from features.reading.cells import scratch_database
+from features.settings.mapping import Events
+
+SPREADSHEET_ERRORS = ("#n/a", "#ref!", "#value!", "#name?", "#div/0!", "#null!", "#num!", "#error!", "#nv", "#n/d")
+NOBODY = (
+    *words.BLANK,
+    *SPREADSHEET_ERRORS,
+    *("-", "--", "?", "<na>", "(null)", "(none)", "(blank)", "(not set)", "undefined", "unknown"),
+    *("guest", "anonymous", "deleted", "[deleted]", "redacted", "[redacted]", "invalid request"),
+    "deleted@site.invalid",
+)
+ROUNDED = r"^\s*\d([.,]\d+)?[eE]\+\d+\s*$"
+_OTHER_IDS = ("merchant_id", "item_id", "category_id", "brand_id")
+
+
+def user_columns(events: Events, headers: Sequence[str]) -> tuple[Column, ...]:
+    """The cells, as user_0, user_1..., that `identified` makes one `user_id` of."""
+    is_integer = events.id_type == "integer"
+    expected = "a whole number in full" if is_integer else "an id in full"
+    expected += ". A spreadsheet rounds a long id to a form such as 7.12346E+12, so export it again as text"
+    return tuple(
+        Column(name, "text", (header,), blank_ok=True, check=check.strip(), expected=expected)
+        for number, header in enumerate(headers)
+        for name in [f"user_{number}"]
+        for check in [render("staging/shop/is_customer", name=name, is_integer=is_integer, ROUNDED=ROUNDED)]
+    )
+
+
+def user_cells(names: Collection[str]) -> list[str]:
+    return [name for name in names if name.removeprefix("user_").isdigit()]
+
+
+def identified(events: Events, rows: str, names: Collection[str]) -> str:
+    """The SELECT `rows`, whose columns are `names`, with a `user_id`. It needs the values of `id_values`."""
+    is_integer = events.id_type == "integer"
+    others = [name for name in names if name == "order_id" or (name in _OTHER_IDS and not is_integer)]
+    shape = {"is_integer": is_integer, "lowercase_users": events.lowercase_users}
+    return render("staging/shop/identified", rows=rows, users=user_cells(names), others=others, **shape)
+
+
+def id_values(events: Events) -> dict[str, object]:
+    return {"nobody": [*NOBODY, *(word.lower().removesuffix(".0") for word in events.anonymous_users)]}
+
+
+def identify(events: Events, rows: pl.DataFrame) -> pl.DataFrame:
+    """`identified`, for rows in memory."""
+    return _in_order(identified(events, "from stored", rows.columns), rows, **id_values(events)).drop(
+        user_cells(rows.columns)
+    )
+
+
+def respelled(ids: pl.Series, lowercase_users: bool | None = None) -> pl.Series:
+    """Ids from a stored list, or from a list of people to leave out, as the log would now have them."""
+    select = render("staging/shop/respelled", lowercase_users=lowercase_users)
+    return _in_order(select, ids.cast(pl.String).to_frame("id")).to_series().rename(ids.name)
+
+
+def _in_order(select: str, rows: pl.DataFrame, **values: object) -> pl.DataFrame:
+    with scratch_database() as (database, _):
+        database.execute("set preserve_insertion_order = true")
+        database.connection.register("stored", rows.to_arrow())
+        return database.frame(select, **values)

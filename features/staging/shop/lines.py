@@ -1,0 +1,101 @@
+"""A shop's files as typed lines, in their order. Only `assembly` sees several files, and makes events of them."""
+
+import glob
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from features.engine.database import Database, ResourceBudget, connect, render
+from features.errors import InputError
+from features.reading import Column, Table, scan, words
+from features.reading.scan import REJECTS, refuse
+from features.schema import ACTIONS, BUY, RETURN
+from features.settings.mapping import Events
+from features.staging.dataset import FileNotes, ParseResult, Span
+from features.staging.shop.ids import id_values, identified
+from features.staging.shop.mapped_columns import row_filters
+from features.staging.shop.statuses import REVERSED, no_purchase
+
+LINES = "lines.parquet"
+ONE_SHOP = "shop"
+_CODES = ACTIONS | {"return": RETURN, "ignore": None}
+# All of a money cell but its currency's sign or code.
+_NOT_CURRENCY = r"(?i)[^\pL\p{Sc}]|\de[-+]?\d|^(" + "|".join(map(re.escape, words.BLANK)) + ")$"
+
+
+def parse_lines(events: Events, table: Table, folder: Path, budget: ResourceBudget, max_bad_rows: int) -> ParseResult:
+    table, path = _with_currency_signs(events, table), folder / LINES
+
+    def write(rows: str) -> int:
+        rows = identified(events, rows, table.positions)
+        shape = {"mapped": set(table.positions), "events": events, "is_batch": len(table.paths) > 1}
+        return database.write(path, render("staging/shop/lines", rows=rows, words=words, **shape))
+
+    with connect(budget, **_values(events, table.cells.header)) as database:
+        database.execute("set preserve_insertion_order = true")
+        kept, rejects = scan(database, table, write, budget.spill, max_bad_rows)
+        database.view("lines", path)
+        spans = database.frame(render("staging/shop/spans"))
+        if spans["undated"].sum() and len(undated := _undated(database, events, table, path, budget, max_bad_rows)):
+            kept, rejects = kept - len(undated), pl.concat([rejects, undated]).sort("line")
+            refuse(table.path, rejects, max_bad_rows)
+    by_file = {file: Span(*span) for file, *span in spans.drop("undated").drop_nulls().iter_rows()}
+    return FileNotes({"kept": kept}, spans=by_file), rejects
+
+
+def spellings(values: Iterable[str]) -> list[str]:
+    """Each word as a cell may hold it: in lower case, and a whole number also as a float."""
+    return [form for word in values for form in (word.lower(), *[f"{word}.0"] * word.lstrip("-").isdigit())]
+
+
+def _with_currency_signs(events: Events, table: Table) -> Table:
+    """Without a currency column, the signs in the money's own cells tell the currency."""
+    if events.currency or not events.money:
+        return table
+    written = table.having([*table.columns, Column("money_as_written", "text", (events.money,), blank_ok=True)])
+    cells = table.cells.sample()[f"c{written.positions['money_as_written']}"]
+    has_signs = cells.dtype == pl.String and (cells.str.replace_all(_NOT_CURRENCY, "") != "").any()
+    return written if has_signs else table
+
+
+def _undated(
+    database: Database, events: Events, table: Table, lines: Path, budget: ResourceBudget, max_bad_rows: int
+) -> pl.DataFrame:
+    """As rejects. No single row shows this fault, so the reader could not reject it."""
+    positions = database.frame(render("staging/shop/undated"), lines=glob.escape(str(lines)))["position"]
+    if positions.is_empty():
+        return REJECTS.to_frame()
+    if len(table.paths) > 1:
+        raise InputError("An order has no date.")
+
+    def line_numbers(rows: str) -> pl.DataFrame:
+        return database.frame(f"select line from ({rows})")
+
+    numbers, _ = scan(database, table, line_numbers, budget.spill, max_bad_rows, numbered=True)
+    fault = {"column": events.time, "problem": "no line of this order has a date", "row": ""}
+    return numbers[positions].with_columns(**{name: pl.lit(text) for name, text in fault.items()}).cast(REJECTS)
+
+
+def _values(events: Events, header: Sequence[str]) -> dict[str, Any]:
+    codes = {form: _CODES[action] for word, action in events.action_words.items() for form in spellings((word,))}
+    excluded = no_purchase(header) if events.exclude_statuses is None else events.exclude_statuses
+    return {
+        **id_values(events),
+        **{name: spellings(kept) for name, (_, kept) in row_filters(events).items()},
+        "action_words": list(codes),
+        "action_codes": list(codes.values()),
+        "excluded_statuses": _status_words(excluded),
+        "reversed_statuses": _status_words(REVERSED),
+        "not_currency": _NOT_CURRENCY,
+        "one_shop": ONE_SHOP,
+        "buy": BUY,
+        "return": RETURN,
+    }
+
+
+def _status_words(statuses: Iterable[str]) -> list[str]:
+    """WooCommerce writes its statuses with or without a prefix."""
+    return [start + re.sub("[_-]", " ", word) for word in spellings(statuses) for start in ("", "wc ")]

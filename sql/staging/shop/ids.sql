@@ -1,0 +1,24 @@
+{# How an id is spelt, whichever file it comes from. #}
+
+{% set PADDING = "[\\pZ\\p{Cf}\\p{Cc}]+" %}
+
+{# Without padding, a spreadsheet's guard ('007 or ="007") and a float's .0. R writes 100000 as 1e+05. #}
+{% macro tidy(id) -%}
+    {%- set bare = "regexp_replace(%s, '^%s|%s$', '', 'g')" % (id, PADDING, PADDING) -%}
+    {%- set unguarded = "regexp_replace(%s, '^=\"(.*)\"$|^''([-+=@\\d].*)', '\\1\\2')" % bare -%}
+    case
+        when not regexp_matches({{ id }}, '^[^(-<>-~#]|[^!-~]$|[.,]00?$|^\de\+0\d$') then {{ id }}
+        when regexp_full_match({{ id }}, '\de\+0\d') then {{ id }}::double::bigint::varchar
+        else nullif(regexp_replace({{ unguarded }}, '^(\d+)[.,]00?$', '\1'), '')
+    end
+{%- endmacro %}
+
+{# `lowercase_users` is true, false, or none for e-mail addresses only. #}
+{% macro cased(id, lowercase_users) -%}
+    {%- if lowercase_users is none -%} if(contains({{ id }}, '@'), lower({{ id }}), {{ id }})
+    {%- elif lowercase_users -%} lower({{ id }})
+    {%- else -%} {{ id }}
+    {%- endif -%}
+{%- endmacro %}
+
+{% macro is_nobody(id) -%} list_contains($nobody, lower({{ id }})) {%- endmacro %}
