@@ -23,6 +23,10 @@ SHORTEST_HISTORY_DAYS = 7
 MOST_IN_HOLES = 0.4
 
 
+class LogTooShort(InputError):
+    """The log has too few days for the horizon."""
+
+
 def backtest_cohorts(target: Target, last_day: date, log: Log, workers: Workers) -> list[Cohort]:
     """The one to test on, then earlier ones."""
     cutoffs = plan_cutoffs(log.first_day, last_day, target, find_holes(log.buyers, last_day))
@@ -71,7 +75,7 @@ def plan_cutoffs(first_day: date, last_day: date, target: Target, holes: Sequenc
         )
         longest = next(fitting, None)
         remedy = f"Set horizon_days = {longest} or less under [target], or add" if longest else "Add"
-        raise InputError(
+        raise LogTooShort(
             f"The log covers {days + 1} days ({first_day} to {last_day}), and a {horizon}-day horizon needs "
             f"{_days_needed(target) + 1}: some history, one horizon to train on and one to test on. "
             f"{remedy} older orders."

@@ -7,6 +7,7 @@ import polars as pl
 from features.engine.database import render
 from features.engine.workers import Workers
 from features.schema import BUY
+from features.staging import respelled
 from features.staging.buckets import query_buckets
 from features.staging.log import Log
 
@@ -20,9 +21,5 @@ def repeat_purchases(log: Log, cutoff: date, label_until: date, workers: Workers
 
 
 def comparable(pairs: pl.DataFrame) -> pl.DataFrame:
-    """With ids that match those stored on another day: as text, and e-mail addresses in lower case."""
-    user = pl.col("user_id").cast(pl.String)
-    return pairs.with_columns(
-        pl.col("merchant_id").cast(pl.String),
-        pl.when(user.str.contains("@")).then(user.str.to_lowercase()).otherwise(user),
-    )
+    """With ids that match those stored on another day: as text, and spelt as staging now spells them."""
+    return pairs.with_columns(respelled(pairs["user_id"]), respelled(pairs["merchant_id"]))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import polars as pl
 
@@ -108,7 +108,7 @@ class Dataset(ABC):
         """The headers of the log's user columns."""
         return self.user_headers[:1]
 
-    def identified(self, table: Table, rows: str) -> tuple[str, dict[str, object]]:
+    def identified(self, table: Table, rows: str) -> tuple[str, dict[str, Any]]:
         """The SELECT `rows` of a table with its `user_id`, and the values that this needs."""
         return rows, {}
 

@@ -1,5 +1,6 @@
 """Whether a log is whole enough to replace a champion or a list."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,7 +9,7 @@ import polars as pl
 from features.settings import Settings
 from features.staging.checks import ACCEPT, Check
 from features.staging.gaps import KEPT_SHARES, VANISHED_SHARES, Hole, find_holes, find_loss
-from features.staging.log import Log
+from features.staging.log import FileReport, Log
 from features.staging.outline import daily_counts
 
 # A hole of so many days fails the check, or else is a warning. One that the log ends in is judged by the second pair.
@@ -24,6 +25,8 @@ class AcceptedLog:
 
     last_day: date
     events: int
+    # The rows of its files, where they must have fallen as well.
+    rows: int | None
     daily: pl.DataFrame | None
     # False under another mapping or with other ids, where only days that have all but vanished tell of a fault.
     is_read_alike: bool
@@ -53,6 +56,10 @@ def check_history(
     return [Check("lost_history", "passed"), worst]
 
 
+def rows_of(files: Iterable[FileReport]) -> int:
+    return sum(file.counts["kept"] for file in files if file.role == "events")
+
+
 def _loss(log: Log, accepted: AcceptedLog, holes: list[Hole], as_of: date) -> str | None:
     if accepted.daily is not None:
         before = accepted.daily.filter(pl.col("day") <= as_of)
@@ -65,7 +72,8 @@ def _loss(log: Log, accepted: AcceptedLog, holes: list[Hole], as_of: date) -> st
             return f"it reached {accepted.last_day}, and now ends on {log.last_day}"
         events = sum(row.events for row in log.daily)
         share = 1 if any(hole.days >= WARNING_DAYS for hole in holes) else KEPT_SHARES["buyers"][1]
-        if accepted.is_read_alike and events < share * accepted.events:
+        lost_rows = accepted.rows is None or rows_of(log.sources) < share * accepted.rows
+        if accepted.is_read_alike and lost_rows and events < share * accepted.events:
             return f"it had {accepted.events:,} events, and now has {events:,}"
     return None
 

@@ -5,17 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
+from features.staging import respelled
 from flows.store.scorings import SPELLINGS, carried_ids, list_scorings
 
 
-def with_groups(listed: pl.DataFrame, share: float, spellings: pl.Series) -> pl.DataFrame:
-    """An address that was listed under other `spellings` keeps the group that those gave it, and control if both."""
-    earlier = dict(
-        spellings.to_frame("user_id")
-        .group_by(pl.col("user_id").str.to_lowercase().alias("address"))
-        .agg("user_id")
-        .iter_rows()
-    )
+def with_groups(listed: pl.DataFrame, share: float, spellings: pl.Series, *, keeps_case: bool = False) -> pl.DataFrame:
+    """A user who was listed under other `spellings` keeps the group that those gave them, and control if both."""
+    spelt = pl.DataFrame({"now": respelled(spellings, False if keeps_case else None), "then": spellings})
+    earlier = dict(spelt.group_by("now").agg("then").iter_rows())
     in_control = [any(is_control(one, share) for one in earlier.get(user, [user])) for user in listed["user_id"]]
     return listed.with_columns(
         group=pl.Series(["control" if held else "target" for held in in_control], dtype=pl.String)
@@ -28,8 +25,9 @@ def is_control(user: object, share: float) -> bool:
 
 
 def listed_spellings(out: Path) -> pl.Series:
-    """Each spelling that lists have had of an address, where one of them has capitals."""
-    lists = [one for one in list_scorings(out) if one.settings.keeps_case and one.is_intact("campaign.parquet")]
-    ids = pl.concat([carried_ids(out, SPELLINGS), *(one.table("campaign")["user_id"].cast(pl.String) for one in lists)])
-    addresses, lowered = ids.filter(ids.str.contains("@")).unique().sort(), pl.col("user_id").str.to_lowercase()
-    return addresses.to_frame().filter((pl.col("user_id") != lowered).any().over(lowered))["user_id"]
+    """Each spelling that lists have had of a user, where one of them is not today's."""
+    lists = [one for one in list_scorings(out) if one.settings.keeps_case or one.has_older_rules]
+    listed = (one.table("campaign")["user_id"].cast(pl.String) for one in lists if one.is_intact("campaign.parquet"))
+    ids = pl.concat([carried_ids(out, SPELLINGS), *listed]).unique().sort()
+    now = respelled(ids)
+    return ids.filter(now.is_in(now.filter(now != ids).implode()))

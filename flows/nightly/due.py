@@ -2,11 +2,19 @@
 
 from datetime import date
 
+import numpy as np
+import polars as pl
+
+from features.cohorts import scoring_cohort
+from features.schema import PAIR
 from features.settings import Nightly
 from features.staging.log import Log
+from features.table.build import build_table
+from flows.modeling.prediction import score_table
 from flows.runtime.workspace import Workspace
 from flows.store.nights import Night
 from flows.store.runs import Run
+from flows.store.scorings import Scoring
 from flows.store.signature import why_misfit
 
 # Drift of this many times the limit is a warning, whatever is done about it.
@@ -21,7 +29,27 @@ def why_unfit(champion: Run | None, workspace: Workspace, log: Log, as_of: date)
         return misfit
     if champion.seen_until > as_of:
         return f"The champion had seen labels up to {champion.seen_until}, which the log no longer reaches."
+    if champion.has_older_rules and not _scores_as_it_did(champion, workspace, log):
+        return "The champion learnt from the log as an earlier release read it, and it now reads differently."
     return None
+
+
+def _scores_as_it_did(champion: Run, workspace: Workspace, log: Log) -> bool:
+    """Whether the champion's last scoring under the older rules comes out the same. One night settles that."""
+    settings, workers = champion.with_its_limits(workspace.settings), workspace.workers
+    scorings = [one for one in Scoring.all_in(settings.out) if one.run == champion.id]
+    if any(not one.has_older_rules and Night.FILE in one.files for one in scorings):
+        return True
+    older = [one for one in scorings if one.has_older_rules and one.is_intact("scores.parquet")]
+    if not older or older[-1].cutoff < log.first_day:
+        return False
+    cohort = scoring_cohort(settings.model_copy(update={"as_of": older[-1].cutoff}), log, workers)
+    table = build_table(settings, log, [cohort], champion.chosen.recipe, workers)
+    then, now = (
+        scores.select(pl.col(PAIR).cast(pl.String), "prob").unique(PAIR).sort(PAIR)
+        for scores in (older[-1].table("scores"), score_table(champion.model_folder, table, workers))
+    )
+    return then.select(PAIR).equals(now.select(PAIR)) and np.allclose(then["prob"], now["prob"], atol=1e-6)
 
 
 def cooling_since(champion: Run, before: Night | None, as_of: date) -> date:

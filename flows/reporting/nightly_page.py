@@ -9,7 +9,7 @@ import polars.selectors as cs
 from features.catalog import ALL_FEATURES
 from flows.reporting.charts import Axis, Chart, chart
 from flows.reporting.marks import GREY, INK, RED, RIVALS, Guide, Intervals, Line, Mark
-from flows.reporting.page import TEMPLATES, files_read, write_page
+from flows.reporting.page import TEMPLATES, files_read, in_words, write_page
 from flows.store.nights import History
 from flows.store.scorings import Scoring
 
@@ -28,7 +28,9 @@ def write_nightly_page(path: Path, scoring: Scoring, history: History, limit: fl
         content["drift"] = {
             "score": next(iter(latest.filter(feature=SCORE)["psi"]), None),
             "charts": _drift_charts(drift, [name for name in latest["feature"] if name != SCORE], limit),
-            "table": latest.insert_column(1, pl.Series("meaning", map(_in_words, latest["feature"]))),
+            "table": latest.insert_column(
+                1, pl.Series("meaning", [_in_words(name, scoring) for name in latest["feature"]])
+            ),
         }
     if len(outcomes):
         outcomes = outcomes.sort("as_of").with_columns(cs.float().fill_nan(None))
@@ -63,10 +65,8 @@ def _champion_changes(drift: pl.DataFrame) -> dict[str, pl.Series]:
     }
 
 
-def _in_words(feature: str) -> str:
-    return (
-        ALL_FEATURES[feature].in_words if feature in ALL_FEATURES else "the predicted probability" * (feature == SCORE)
-    )
+def _in_words(feature: str, scoring: Scoring) -> str:
+    return in_words(feature, scoring) if feature in ALL_FEATURES else "the predicted probability" * (feature == SCORE)
 
 
 def _nights(history: pl.DataFrame) -> Axis:

@@ -8,8 +8,10 @@ from typing import Any
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from features.catalog import ALL_FEATURES
 from features.staging.log import FileReport
 from flows.reporting import DEMO_NOTICE
+from flows.store.runs import JobRecord
 
 TEMPLATES = Path(__file__).with_name("templates")
 NAMED_FILES = 3
@@ -37,6 +39,10 @@ def write_page(path: Path, template: Path, **content: Any) -> None:
     page = templates.get_template(template.name).render(content, demo_notice=DEMO_NOTICE)
     # A file's name may hold bytes that are no text.
     path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def in_words(feature: str, record: JobRecord) -> str:
+    return ALL_FEATURES[feature].counting("order lines" if record.settings.events else "purchases").in_words
 
 
 def files_read(sources: list[FileReport]) -> pl.DataFrame:

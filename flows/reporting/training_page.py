@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from features.catalog import ALL_FEATURES
 from features.staging.log import Log
 from flows.modeling.evaluation.trials import Trial
 from flows.modeling.training import Training
@@ -14,7 +13,7 @@ from flows.reporting.charts import Axis, Chart, chart
 from flows.reporting.curves import curves
 from flows.reporting.log_charts import activity, click_farming
 from flows.reporting.marks import RED, Bars, Line
-from flows.reporting.page import TEMPLATES, files_read, write_page
+from flows.reporting.page import TEMPLATES, files_read, in_words, write_page
 from flows.store.runs import Run
 
 LEADING = 12
@@ -37,7 +36,7 @@ def write_training_page(path: Path, training: Training, record: Run, log: Log) -
         held_out=metrics.filter(split="test").drop("split"),
         trained=metrics.filter(split="train").drop("split"),
         curves=curves({title: trial.predictions for title, trial in trials.items()}, chosen, "repeat buyers"),
-        leading=[(ALL_FEATURES[name].in_words, name, size) for name, size in leading if size],
+        leading=[(in_words(name, record), name, size) for name, size in leading if size],
         files=files_read(record.inputs),
         steps=summary.inputs(record) + summary.method(training),
         activity=activity(log),

@@ -23,7 +23,7 @@ from flows.reporting import DEMO_NOTICE
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
 from flows.score.preflight import refuse_lookahead
-from flows.store.runs import RecordedSettings, Run, write_outline
+from flows.store.runs import READING_RULES, RecordedSettings, Run, write_outline
 from flows.store.scorings import (
     PUBLISHED,
     REFUSALS,
@@ -73,6 +73,7 @@ def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool 
 
     live = live_scoring(settings.out)
     record = Scoring(
+        reading_rules=READING_RULES,
         as_of=as_of,
         cutoff=cohort.cutoff,
         horizon_days=settings.target.horizon_days if log.labels_from_log else None,
@@ -88,10 +89,8 @@ def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool 
     )
     spellings = listed_spellings(settings.out)
     listed = choose(scored, settings.campaign, as_of, pl.concat([users.clear(), *exclusions.users.values()]))
-    listed = with_groups(
-        listed, settings.campaign.control_share, spellings.clear() if record.settings.keeps_case else spellings
-    )
-    campaign = steps("Draw up the campaign", _campaign, workspace, champion, table, listed, as_of)
+    listed = with_groups(listed, settings.campaign.control_share, spellings, keeps_case=record.settings.keeps_case)
+    campaign = steps("Draw up the campaign", _campaign, workspace, log, champion, table, listed, as_of)
     carried = {REFUSALS: exclusions.refusals, SPELLINGS: spellings}
     return Scored(table, scores, campaign, carried, Outline.of(log, settings.as_of, workers), record)
 
@@ -140,12 +139,12 @@ def save_scoring(workspace: Workspace, scored: Scored, add_files: Callable[[Path
 
 
 def _campaign(
-    workspace: Workspace, champion: Run, table: FeatureTable, listed: pl.DataFrame, as_of: date
+    workspace: Workspace, log: Log, champion: Run, table: FeatureTable, listed: pl.DataFrame, as_of: date
 ) -> pl.DataFrame:
     """The listed pairs with their reasons and the user's own columns."""
     settings, campaign = workspace.settings, workspace.settings.campaign
     direction = 1 if campaign.audience == "likely" else -1
-    listed = add_reasons(listed, champion.model_folder, table, direction, workspace.workers)
+    listed = add_reasons(listed, champion.model_folder, table, log, direction, workspace.workers)
     day, spend = pl.lit(as_of).alias("as_of"), pl.col("spend").round(2)
     listed = listed.select(*PAIR, "prob", "rank", "group", *REASONS, day, "last_purchase", "purchase_days", spend)
     if not campaign.columns:

@@ -2,10 +2,10 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from features.errors import InputError
 from features.settings import Outliers, Recipe, Sampler, Settings, Target, Weights
@@ -16,6 +16,21 @@ from flows.store.models import RETRAIN, TRAIN, StoredCandidate
 from flows.store.records import FolderRecord, Record
 
 OUTLINE_FILES = {"daily": "log-daily.parquet", "sample": "log-sample.parquet"}
+
+# Raised whenever the same files and mapping may give other events than before.
+READING_RULES = 2
+# Under the first rules, the default of `exclude_statuses` was recorded as if it had been chosen.
+FIRST_STATUSES = [
+    "failed",
+    "cancelled",
+    "canceled",
+    "refunded",
+    "voided",
+    "expired",
+    "draft",
+    "checkout-draft",
+    "trash",
+]
 
 
 class RecordedSettings(BaseModel, frozen=True, extra="allow"):
@@ -46,6 +61,20 @@ class JobRecord(FolderRecord, frozen=True):
     as_of: date
     settings: RecordedSettings
     inputs: list[FileReport]
+    reading_rules: int = 1
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, content: Any) -> Any:
+        events = None if "reading_rules" in content else content.get("settings", {}).get("events")
+        if events and events.get("exclude_statuses") == FIRST_STATUSES:
+            del events["exclude_statuses"]
+        return content
+
+    @property
+    def has_older_rules(self) -> bool:
+        """Only the reading of a shop's log has changed."""
+        return self.settings.events is not None and self.reading_rules < READING_RULES
 
     def outline(self) -> Outline | None:
         """Of the log that it used. None if that is damaged, or was not recorded."""

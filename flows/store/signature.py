@@ -15,7 +15,7 @@ from features.schema import PAIR
 from features.settings import Settings
 from features.staging import dataset_of
 from features.staging.dataset import Dataset
-from features.staging.history import AcceptedLog
+from features.staging.history import AcceptedLog, rows_of
 from features.staging.log import Log
 from features.table.build import CONTEXT
 from flows.store.models import ModelRecord
@@ -68,9 +68,11 @@ def last_accepted(settings: Settings, log: Log, workers: Workers) -> AcceptedLog
         is_same = then.name == now.name and is_same_shop(record, settings, log, workers)
         if is_same or (now.origin and then.origin == now.origin):
             events = sum(one.counts.get("events", one.counts["kept"]) for one in record.inputs if one.role == "events")
+            # Other rules may make fewer events of the same rows.
+            rows = rows_of(record.inputs) if record.has_older_rules else None
             daily = outline.daily if (outline := record.outline()) else None
             is_read_alike = is_same and then.meaning == now.meaning and then.key_headers == now.key_headers
-            return AcceptedLog(record.as_of if daily is None else daily["day"][-1], events, daily, is_read_alike)
+            return AcceptedLog(record.as_of if daily is None else daily["day"][-1], events, rows, daily, is_read_alike)
     return None
 
 

@@ -4,8 +4,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from features.cohorts import today, training_cohorts
+from features.cohorts.backtest import LogTooShort
 from features.engine.spreadsheet import write_csv
+from features.errors import InputError
 from features.settings import Recipe, Settings
+from features.staging.buyers import HANDFUL, doubt_of_user_column
 from features.staging.log import Log
 from features.staging.outline import Outline
 from features.table.build import FeatureTable, build_table
@@ -17,13 +20,27 @@ from flows.reporting.training_page import write_training_page
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
 from flows.store.records import library_versions
-from flows.store.runs import CohortRecord, RecordedSettings, RowCounts, Run, write_outline
+from flows.store.runs import READING_RULES, CohortRecord, RecordedSettings, RowCounts, Run, write_outline
 
 # A rule that leads by less AUC than this is as good as the model, however sure the lead.
 RULE_MARGIN = 0.01
 
 
 def train_run(workspace: Workspace, log: Log) -> tuple[Run, Training]:
+    """With a wrong user column there is little to learn from, and any other message would blame the wrong thing."""
+    if not (doubt := doubt_of_user_column(log)):
+        return _train(workspace, log)
+    if log.orders and log.orders.customers <= 2 * HANDFUL and "merchant" not in log.has:
+        raise InputError(doubt)
+    try:
+        trained = _train(workspace, log)
+    except InputError as error:
+        raise InputError(f"{doubt}\n{error}" if isinstance(error, LogTooShort) else doubt) from None
+    say(f"Warning: {doubt}")
+    return trained
+
+
+def _train(workspace: Workspace, log: Log) -> tuple[Run, Training]:
     settings, workers, steps = workspace.settings, workspace.workers, workspace.steps
     recipe: Recipe = "full" if any(one.recipe == "full" for one in candidates_of(settings)) else "classic"
     cohorts = steps("Choose the cohorts", training_cohorts, settings, log, workers)
@@ -56,6 +73,7 @@ def study_of(table: FeatureTable, settings: Settings, threads: int) -> Study:
 def _record(settings: Settings, log: Log, table: FeatureTable, training: Training) -> Run:
     study, all_labelled = training.study, table.scan().select("label").count().collect().item()
     return Run(
+        reading_rules=READING_RULES,
         is_demo=log.is_demo,
         as_of=min(today(settings, log), log.last_day),
         seen_until=max(one.label_until or one.cutoff for one in table.cohorts),

@@ -1,7 +1,6 @@
 """Nobody who refused is on a list."""
 
 import gzip
-import tomllib
 from datetime import date
 
 import polars as pl
@@ -9,7 +8,6 @@ import pytest
 import xlsxwriter
 
 from features.errors import InputError
-from features.staging.shop.suggest import suggest
 from flows.campaign.exclusions import find_exclusions
 from tests.staging.conftest import Desk
 
@@ -130,10 +128,21 @@ def test_the_latest_answer_counts_and_a_blank_is_none(desk, excluded):
         rows = [row.replace("undated@x.org,2024-01-01", "undated@x.org,1 Mai") for row in rows]
         desk.put(f"{day}.csv", "Email,Created at,Accepts Marketing", *rows)
     profiles = desk.put("users.txt", "Email,ok", "REFUSED_in_the_profile@x.org,unsubscribed", "silent@x.org,")
-    events = tomllib.loads(suggest(desk.folder))["events"]
+    events = {"user": "Email", "time": "Created at", "consent": "Accepts Marketing"}
     found = excluded(
         [f"{user}@x.org" for user in answers], events=events, users={"path": profiles, "user": "Email", "consent": "ok"}
     )
     assert found == [
         f"{user}@x.org" for user in ("refused", "both_on_one_day", "unclear", "undated", "refused_in_the_profile")
     ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["(555) 010-0001\n", "ANN@x.org\n", "Customer,Phone\n,5550100001\n", "Customer,Phone Number\n,+1 555 010 0001\n"],
+)
+def test_any_of_a_customers_ids_names_them_under_all(desk, excluded, content):
+    rows = ["ann@x.org,+15550100001", ",+15550100001", "bob@x.org,+15550100002", ",+15550100003"]
+    desk.put("log.csv", "Customer,Phone,when", *(f"{row},2024-01-02" for row in rows))
+    users = ["ann@x.org", "+15550100001", "bob@x.org", "+15550100003"]
+    assert excluded(users, content, events={"user": ["Customer", "Phone"]}) == users[:2]

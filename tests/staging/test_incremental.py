@@ -4,9 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 from features.engine.database import connect
-from features.errors import RunError
+from features.errors import InputError, RunError
 from features.schema import bucket_of
-from features.staging import FileChanged, buckets, input_files
+from features.staging import FileChanged, batches, buckets, input_files, read_consent
 from features.staging.shop.dataset import Shop
 from tests.staging.conftest import events_of
 
@@ -79,3 +79,23 @@ def test_too_little_disk_is_told_before_the_work(desk, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=1))
     with pytest.raises(RunError, match="Staging needs about"):
         desk.stage(MAPPING)
+
+
+def test_many_small_files_are_read_in_batches_and_still_reported_one_by_one(desk, monkeypatch, tmp_path):
+    for day in range(1, 31):
+        put_day(desk, day, users=day % 5)
+    desk.put("day-7.csv", "when;who", "2024-01-07;other")
+    mapping = MAPPING | {"consent": "who"}
+    log = desk.stage(mapping)
+    assert len(list((desk.out / "cache/staged").iterdir())) < 8
+    assert len(read_consent(desk.settings(mapping), desk.workers)) == 5
+    assert set((desk.out / "cache/staged").iterdir()) <= set(log.folders)
+
+    desk.put("day-8.csv", "who,when", "u1,2024-01-08", "u2,then")
+    with pytest.raises(InputError, match=r"day-8\.csv, line 3"):
+        desk.stage(mapping)
+    put_day(desk, 8, users=3)
+    monkeypatch.setattr(batches, "FEWEST_FILES", 99)
+    alone = desk.stage(mapping, out=tmp_path / "alone")
+    assert events_of(log) == events_of(alone)
+    assert [one.counts for one in log.sources] == [one.counts for one in alone.sources]

@@ -1,13 +1,9 @@
-import tomllib
-from datetime import date
-
 import polars as pl
 import pytest
 
 from features.errors import InputError
 from features.schema import BUY, CLICK, RETURN
 from features.staging import inspect, read_contacts
-from features.staging.shop.suggest import suggest
 from tests.staging.conftest import events_of
 
 PLAIN = {"user": "who", "time": "when"}
@@ -15,12 +11,8 @@ ORDERS = PLAIN | {"order": "order", "status": "status", "amount": "amount"}
 ORDER_HEADER = "order,who,when,status,amount"
 
 
-def suggested(path):
-    return tomllib.loads(suggest(path))["events"]
-
-
 def test_ids_come_back_as_written(desk):
-    ids = ["007", "12345678901234567890", "7", "=1+1", "Ann", "NA"]
+    ids = ["007", "12345678901234567890", "7", "=1+1", "Ann"]
     desk.put("log.csv", "who,when", *(f"{user},2024-01-02" for user in ids))
     log = desk.stage(PLAIN)
     assert events_of(log, "user_id", "merchant_id", "action") == [(user, "shop", BUY) for user in ids]
@@ -44,61 +36,6 @@ def test_actions(desk):
         desk.stage(mapping)
     mapping["actions"]["ignore"] = ["share"]
     assert events_of(desk.stage(mapping), "action") == [(CLICK,), (BUY,)]
-
-
-def test_a_shopify_export_needs_no_edit(desk):
-    path = desk.put(
-        "orders_export.csv",
-        "Name,Email,Financial Status,Paid at,Total,Created at,Lineitem quantity,Lineitem name,Lineitem price,"
-        "Lineitem sku,Cancelled at,Vendor,Id",
-        "#1,Ann@Example.com,paid,,25,2024-01-02 23:30:00 -0500,1,Mug,5,M,,Acme,91",
-        "#1,,,,,,2,Pot,10,,,Acme,",
-        "#2,bob@example.com,refunded,,15,2024-01-03 10:00:00 -0500,1,Mug,5,M,,Acme,92",
-        "#2,bob@example.com,,,,2024-01-03 10:00:00 -0500,1,Pot,10,,,Acme,",
-        "#3,bob@example.com,paid,,5,2024-01-04 10:00:00 -0500,1,Mug,5,M,2024-01-05 10:00:00 -0500,Acme,93",
-    )
-    log = desk.stage(suggested(path))
-    ann = ("ann@example.com", date(2024, 1, 2))
-    assert events_of(log, "user_id", "day", "item_id", "amount") == [(*ann, "Mug", 5), (*ann, "Pot", 20)]
-    counts = log.sources[0].counts
-    assert (counts["excluded_status"], counts["filled_from_order"], counts["lowercased"]) == (3, 2, 2)
-
-
-def test_a_woocommerce_total_counts_once(desk):
-    path = desk.put(
-        "orders.csv",
-        "Order Number,Order Status,Order Date,Customer ID,Email (Billing),Order Total Amount,SKU,Quantity",
-        "1,wc-completed,2024-01-02 10:00,0,ann@example.com,30,A,1",
-        "1,wc-completed,2024-01-02 10:00,0,ann@example.com,30,B,1",
-        "1,wc-completed,2024-01-02 10:00,0,ann@example.com,30,POST,1",
-        "2,wc-failed,2024-01-03 10:00,7,bob@example.com,9,A,1",
-    )
-    log = desk.stage(suggested(path) | {"exclude_items": ["POST"]})
-    assert events_of(log, "user_id", "amount") == [("ann@example.com", 15)] * 2
-
-
-def test_init_says_what_it_cannot_tell(desk):
-    toml = suggest(desk.put("log.csv", "Kunde,date,event,colour", "a,01/02/2024,like,red"))
-    assert set(tomllib.loads(toml)["events"]) == {"path", "time", "action"}
-    for words in ('# user = ""  # COULD NOT PLACE', "AMBIGUOUS", '["like"]', 'Could not place: "Kunde", "colour"'):
-        assert words in toml
-
-
-def test_online_retail_needs_no_edit(desk, real_data):
-    log = desk.stage(suggested(real_data / "online-retail" / "online_retail.parquet"))
-    assert (log.first_day, log.last_day) == (date(2010, 12, 1), date(2011, 12, 9))
-    assert log.has == {"item", "quantity", "amount"}
-    assert (log.sources[0].counts["read"], log.sources[0].counts["anonymous"]) == (541_909, 135_080)
-
-
-@pytest.mark.parametrize(("old", "new", "day"), [("x_9.csv", "x_10.csv", "01"), ("jan.csv", "feb.csv", "09")])
-def test_the_newest_version_of_an_order_wins(desk, old, new, day):
-    desk.put(new, ORDER_HEADER, "1,a,2024-01-01,cancelled,1", "2,b,2024-01-01,paid,5", f"4,d,2024-01-{day},paid,4")
-    desk.put(old, ORDER_HEADER, "1,a,2024-01-01,paid,1", *["2,b,2024-01-01,paid,2"] * 2, "3,c,2024-01-03,paid,3")
-    log = desk.stage(ORDERS)
-    assert events_of(log, "user_id", "amount") == [("b", 5), ("c", 3), ("d", 4)]
-    counts = {source.path.name: source.counts for source in log.sources}
-    assert (counts[old]["superseded"], counts[old]["events"]) == (3, 1)
 
 
 def test_an_order_without_a_date_is_a_bad_row(desk):

@@ -75,7 +75,9 @@ def assemble(
         batches = {folder: place for place, folder in enumerate(dict.fromkeys(file.folder for file in ordered))}
         table = table.with_columns(batch=pl.Series([batches[file.folder] for file in ordered]))
         groups.append(ordered)
-        jobs.append(_Job(settings, events, list(batches), table, _share_days(group), items and items.folder, buckets))
+        jobs.append(
+            _Job(settings, events, list(batches), table, _share_days(group), items.folder if items else None, buckets)
+        )
     # One after the other, so that the big one has every thread.
     notes = [workers.map("Putting orders together", _assemble, [job])[0] for job in jobs]
     _require_one_currency(events, sorted({currency for one in notes for currency in one.currencies}))
@@ -166,7 +168,7 @@ def _count_lines(database: Database, job: _Job, folder: Path) -> tuple[list[Coun
     fates = dict(enumerate(["events"] * job.buckets + list(LEFT_OUT)))
     parts = [(path, fate) for part, fate in fates.items() for path in part_files(folder, part)]
     rows = database.frame(render("staging/shop/counts"), parts=[glob.escape(str(path)) for path, _ in parts])
-    counts, currencies = [Counter[str]() for _ in range(len(job.files))], set()
+    counts, currencies = [Counter[str]() for _ in range(len(job.files))], set[str]()
     for row in rows.iter_rows(named=True):
         # Undated lines are counted among the rejects.
         if (fate := parts[row["file_index"]][1]) != "undated":

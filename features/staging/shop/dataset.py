@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -123,7 +124,7 @@ class Shop(Dataset):
     def arrange(self, workers: Workers, logs: Sequence[StagedFile], items: StagedFile | None) -> Arrangement:
         return assemble(self.settings, self.events, workers, logs, items)
 
-    def identified(self, table: Table, rows: str) -> tuple[str, dict[str, object]]:
+    def identified(self, table: Table, rows: str) -> tuple[str, dict[str, Any]]:
         return ids.identified(self.events, rows, table.positions), ids.id_values(self.events)
 
     def normalise(self, role: Role, rows: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:

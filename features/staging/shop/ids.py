@@ -1,4 +1,4 @@
-"""The one spelling of a customer's id, in the log and in every file beside it. The rules are in sql/staging/shop/ids.sql."""
+"""The one spelling of a customer's id, in the log and in every file beside it: sql/staging/shop/ids.sql."""
 
 from collections.abc import Collection, Sequence
 
@@ -59,6 +59,8 @@ def identify(events: Events, rows: pl.DataFrame) -> pl.DataFrame:
 
 def respelled(ids: pl.Series, lowercase_users: bool | None = None) -> pl.Series:
     """Ids from a stored list, or from a list of people to leave out, as the log would now have them."""
+    if ids.is_empty() or ids.dtype.is_integer():
+        return ids.cast(pl.String)
     select = render("staging/shop/respelled", lowercase_users=lowercase_users)
     return _in_order(select, ids.cast(pl.String).to_frame("id")).to_series().rename(ids.name)
 

@@ -26,13 +26,13 @@ def by_age(files: Sequence[StagedFile]) -> tuple[list[StagedFile], pl.DataFrame]
     """
     root = os.path.commonpath([file.version.file.path.parent for file in files])
     names = {file.version: str(file.version.file.path)[len(root) :].lower() for file in files}
-    numbers = {version: [int(number) for number in re.findall(r"\d+", name)] for version, name in names.items()}
+    numbers = {version: _numbers(name) for version, name in names.items()}
     is_series = len({re.sub(r"[\W\d_]", "", name) for name in names.values()}) == 1
     recency = {file.version: _recency(file, names[file.version]) for file in files}
 
     def age(file: StagedFile) -> tuple[object, ...]:
         # Several numbers may be a date with the day first.
-        counter = numbers[file.version] if is_series and len(numbers[file.version]) <= 1 else []
+        counter = numbers[file.version] if is_series and len(numbers[file.version]) <= 1 else ()
         return recency[file.version], counter, file.version.modified, names[file.version]
 
     ordered = sorted(files, key=age)
@@ -42,12 +42,12 @@ def by_age(files: Sequence[StagedFile]) -> tuple[list[StagedFile], pl.DataFrame]
     return ordered, pl.DataFrame(rows, dict.fromkeys(("age", "file", "recency", "part"), pl.Int32), orient="row")
 
 
-def _recency(file: StagedFile, name: str) -> tuple[date, list[int], datetime]:
-    day, clock = _day_in(name) or (file.span.last_day, [])
+def _recency(file: StagedFile, name: str) -> tuple[date, tuple[int, ...], datetime]:
+    day, clock = _day_in(name) or (file.span.last_day, ())
     return day, clock, file.span.last_moment
 
 
-def _day_in(name: str) -> tuple[date, list[int]] | None:
+def _day_in(name: str) -> tuple[date, tuple[int, ...]] | None:
     """The last date in a name that has the year first, and the numbers after it. A month counts as its end."""
     name, days = _YEAR_LAST.sub("", name), []
     for match in _YEAR_FIRST.finditer(name):
@@ -55,5 +55,9 @@ def _day_in(name: str) -> tuple[date, list[int]] | None:
         with suppress(ValueError):
             first = date(year, month, day[0] if day else 1)
             last = first if day else first.replace(day=monthrange(year, month)[1])
-            days.append((last, [int(number) for number in re.findall(r"\d+", name[match.end() :])]))
+            days.append((last, _numbers(name[match.end() :])))
     return max(days, default=None)
+
+
+def _numbers(name: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", name)))
