@@ -39,7 +39,7 @@ def test_one_spelling_in_the_log_the_users_file_and_pairs(desk):
 @pytest.mark.parametrize("cell", ["7.12346E+12", '"7,12346E+12"', "7.1234567890123e+18"])
 def test_a_rounded_id_is_refused(desk, id_type, cell):
     desk.put("log.csv", "who,when", "12.0,2024-01-02", "#N/A,2024-01-02", f"{cell},2024-01-02")
-    with pytest.raises(InputError, match="line 4.*spreadsheet rounds"):
+    with pytest.raises(InputError, match=r"line 4.*spreadsheet rounds"):
         desk.stage(PLAIN | {"id_type": id_type})
     assert [
         str(user) for (user,) in events_of(desk.stage(PLAIN | {"id_type": id_type}, max_bad_rows=1), "user_id")

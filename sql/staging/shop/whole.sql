@@ -7,8 +7,10 @@ select
     hash(order_id, user_id, merchant_id, if(order_id is null, moment, day::timestamp)) as order_key,
     -- A spreadsheet drops the seconds.
     date_trunc('minute', moment) as minute,
-    hash(user_id, merchant_id, item_id, category_id, brand_id, minute, code, is_return, quantity, price, is_kept,
-        {{ "order_total" if not (events.amount or events.unit_price or events.item) else "0" }}) as content
+    hash(
+        user_id, merchant_id, item_id, category_id, brand_id, code, is_return, quantity, price, is_kept,
+        if(order_id is null, hash(minute, order_total), 0)
+    ) as content
 from (
     {% if events.order %}
     select
