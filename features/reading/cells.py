@@ -3,9 +3,8 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import polars as pl
 
@@ -18,8 +17,7 @@ REJECTS = pl.Schema({"line": pl.Int64(), "column": pl.String(), "problem": pl.St
 Reject = tuple[int, str | None, str, str]
 
 
-@dataclass(frozen=True)
-class Workspace:
+class Workspace(NamedTuple):
     """The database that is to read a file, and a folder for copies of it."""
 
     database: Database
@@ -66,7 +64,7 @@ def unlike(paths: Sequence[Path]) -> InputError:
 
 
 @contextmanager
-def scratch_space() -> Iterator[Workspace]:
+def scratch_database() -> Iterator[Workspace]:
     """For work that must leave nothing behind."""
     with tempfile.TemporaryDirectory() as folder, connect(ResourceBudget(*machine(), Path(folder))) as database:
         database.execute("set preserve_insertion_order = true")

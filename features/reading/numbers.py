@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from features.errors import InputError
-from features.reading.cells import scratch_space
+from features.reading.cells import scratch_database
 from features.reading.opening import Table
 from features.reading.source import Source
 
@@ -74,7 +74,7 @@ def find_number_style(source: Source, sample: pl.DataFrame) -> NumberStyle:
 
 def shown_decimal_mark(table: Table) -> str:
     """The decimal mark that the file's own numbers show, or "" if they show none, or both."""
-    with scratch_space() as space:
+    with scratch_database() as space:
         return _only(_marks(_all_texts(Source(table, space))))
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from features.errors import InputError
-from features.reading.cells import SAMPLE_ROWS, Reject, Workspace, cell_names, check_width, scratch_space
+from features.reading.cells import SAMPLE_ROWS, Reject, Workspace, cell_names, check_width, scratch_database
 
 
 class ParquetFile:
@@ -27,12 +27,12 @@ class ParquetFile:
 
     @cached_property
     def types(self) -> Sequence[str]:
-        with scratch_space() as space, self._undamaged():
+        with scratch_database() as space, self._undamaged():
             columns = space.database.execute(f"select * from {self.direct(space, ())} limit 0").description
         return [str(column[1]) for column in columns]
 
     def sample(self, count: int = SAMPLE_ROWS) -> pl.DataFrame:
-        with scratch_space() as space, self._undamaged():
+        with scratch_database() as space, self._undamaged():
             return space.database.frame(f"select * from {self.direct(space, ())} limit $count", count=count)
 
     def direct(self, space: Workspace, types: Sequence[str]) -> str:

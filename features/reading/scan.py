@@ -12,7 +12,7 @@ import polars as pl
 from features.engine.atomic import UNFINISHED
 from features.engine.database import Database
 from features.errors import InputError
-from features.reading.cells import REJECTS, Reject, Workspace, cell_names, scratch_space
+from features.reading.cells import REJECTS, Reject, Workspace, cell_names, scratch_database
 from features.reading.columns import Column
 from features.reading.opening import Table, open_table
 from features.reading.source import Source
@@ -58,7 +58,7 @@ def read_rows(table: Table, *, keep_others: bool = False, numbered: bool = False
     aliases = {f"other_{at}": at for at in others.values()}
     extra = tuple(Column(alias, "text", blank_ok=True) for alias in aliases)
     table = replace(table, columns=table.columns + extra, positions=table.positions | aliases)
-    with scratch_space() as space:
+    with scratch_database() as space:
         frame, rejects = scan(
             space.database, table, space.database.frame, space.folder, max_bad_rows, numbered=numbered
         )

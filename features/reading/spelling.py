@@ -8,7 +8,7 @@ from datetime import datetime
 import polars as pl
 
 from features.errors import InputError
-from features.reading.cells import scratch_space
+from features.reading.cells import scratch_database
 from features.reading.columns import Column
 from features.reading.opening import Table
 from features.reading.source import Source
@@ -65,7 +65,7 @@ def has_year(time_format: str) -> bool:
 
 
 def find_time_format(table: Table, column: Column, sample: pl.DataFrame) -> str:
-    with scratch_space() as space:
+    with scratch_database() as space:
         return find_time_style(Source(table, space), column, sample).format
 
 
