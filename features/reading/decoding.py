@@ -45,7 +45,7 @@ def find_encoding(path: Path, *, top_only: bool = False) -> str:
     with open_bytes(path) as file:
         blocks = islice(iter(lambda: file.read(HEAD) + file.readline(HEAD), b""), 1 if top_only else None)
         block = next((block for block in blocks if not block.isascii() or b"\0" in block[:4]), b"")
-    if b"\0" in block[:100]:
+    if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or block[:100].count(0) > 2:
         return _likeliest(block[: len(block) // 2 * 2], ["utf_16", "utf_16_le", "utf_16_be"])
     with suppress(UnicodeError):
         codecs.getincrementaldecoder(UTF_8)().decode(block)

@@ -52,20 +52,24 @@ class Dialect:
             spans = records.str.count_matches("\n", literal=True).cast(pl.Int64) + 1
             rows = pl.DataFrame({"line": line + spans.cum_sum() - spans, "record": records})
             for at, record in rows.filter(_RECORD.str.len_bytes() > MAX_LINE).iter_rows():
-                raise _unclosed(path, at) if "\n" in record else too_long(path, at)
+                raise unclosed(path, at) if "\n" in record else too_long(path, at)
             # The block may end inside a quoted cell.
             line, unfinished = rows["line"][-1], records[-1] + "\n"
             yield self.judge(rows[:-1])
         yield self.judge(pl.DataFrame({"line": [line], "record": [unfinished[:-1]]}))
 
-    def explain(self, path: Path, line: int, record: str) -> Reject:
+    def cells(self, record: str) -> list[str] | None:
+        """None if a quote is out of place."""
         try:
-            cells = next(csv.reader([record], delimiter=self.delimiter, skipinitialspace=True, strict=True))
+            return next(csv.reader([record], delimiter=self.delimiter, skipinitialspace=True, strict=True))
         except csv.Error:
-            cells = None
+            return None
+
+    def explain(self, path: Path, line: int, record: str) -> Reject:
+        cells = self.cells(record)
         if cells is None and "\n" in record:
             # No telling how many rows it swallowed, so it cannot be set aside as one.
-            raise _unclosed(path, line)
+            raise unclosed(path, line)
         if cells is None or len(cells) == self.width:
             return line, None, 'a quote is out of place; inside quotes, write "" for one', record
         if len(cells) == 1 and self.delimiter in cells[0]:
@@ -80,5 +84,5 @@ def too_long(path: Path, line: int) -> InputError:
     )
 
 
-def _unclosed(path: Path, line: int) -> InputError:
+def unclosed(path: Path, line: int) -> InputError:
     return InputError(f"{path}, line {line}: a quote opens and is never closed. Close or remove it.")

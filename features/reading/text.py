@@ -17,7 +17,7 @@ from features.reading import layout
 from features.reading.cells import MAX_COLUMNS, SAMPLE_ROWS, Reject, Workspace, cell_names, check_width, unlike
 from features.reading.columns import Column, header_matches
 from features.reading.decoding import HEAD, find_encoding, is_utf_8, open_text
-from features.reading.records import MAX_LINE, Dialect, too_long
+from features.reading.records import MAX_LINE, Dialect, too_long, unclosed
 
 BLOCK = 1 << 22
 GZIP_RATIO = 4
@@ -37,11 +37,13 @@ class TextFile:
         self.header: Sequence[str] = [cell.strip() for cell in next(reader)]
         check_width(path, len(self.header))
         self.top = lines[: at + reader.line_num]
+        self.dialect = Dialect(delimiter, len(self.header))
+        if reader.line_num > 1 and self.dialect.cells("".join(self.top[at:])) is None:
+            raise unclosed(path, at + 1)
         rows = [_split(line, delimiter) for line in lines]
         layout.refuse_joined_cells(path, self.header, rows[len(self.top) :], columns)
         layout.refuse_rows_above(path, rows, at)
         self.delimiter: str | None = delimiter
-        self.dialect = Dialect(delimiter, len(self.header))
         self.types = ["VARCHAR"] * len(self.header)
         size = path.stat().st_size * (GZIP_RATIO if gzipped else 1)
         self.estimated_rows = size * len(lines) // sum(map(len, lines))

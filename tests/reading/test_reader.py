@@ -57,6 +57,10 @@ def test_an_encoding_that_shows_only_late(read, name, encoding):
     assert read(content.encode(encoding)).frame["name"][-1] == name
 
 
+def test_one_nul_does_not_make_a_file_utf_16(read):
+    assert read(CLEAN.replace("007", "0\0é")).frame["name"][0] == "0\0é"
+
+
 REFUSED = {
     "has no header": "1,007,2.5,1\n",
     "has no column 'paid'": "id,name,unit_price\n",
@@ -68,6 +72,7 @@ REFUSED = {
     "found '1.234'": "id;name;unit_price;paid\n1;a;1.234;1\n",
     "line 7: the row has 5 fields": CLEAN + '\n3,"two\nlines",1,1\n4,a,b,1,1\n',
     "line 4: a quote opens": CLEAN + '3,"a,1,1\n4,b,1,1\n',
+    "line 1: a quote opens": 'id,name,unit_price,paid,"note\n1,a,1,1,x\n',
     "found an e-mail address": CLEAN + "ann@example.com,a,1,1\n",
     "is empty": "\n",
     "unfinished gzip": gzip.compress((CLEAN + "".join(f"{n},a,1,1\n" for n in range(40_000))).encode())[:-9],
