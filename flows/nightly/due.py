@@ -3,9 +3,9 @@
 from datetime import date
 
 import numpy as np
-import polars as pl
 
 from features.cohorts import scoring_cohort
+from features.cohorts.labels import comparable
 from features.schema import PAIR
 from features.settings import Nightly
 from features.staging.log import Log
@@ -46,7 +46,7 @@ def _scores_as_it_did(champion: Run, workspace: Workspace, log: Log) -> bool:
     cohort = scoring_cohort(settings.model_copy(update={"as_of": older[-1].cutoff}), log, workers)
     table = build_table(settings, log, [cohort], champion.chosen.recipe, workers)
     then, now = (
-        scores.select(pl.col(PAIR).cast(pl.String), "prob").unique(PAIR).sort(PAIR)
+        comparable(scores).unique([*PAIR, "prob"]).sort(PAIR)
         for scores in (older[-1].table("scores"), score_table(champion.model_folder, table, workers))
     )
     return then.select(PAIR).equals(now.select(PAIR)) and np.allclose(then["prob"], now["prob"], atol=1e-6)

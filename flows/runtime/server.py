@@ -85,7 +85,12 @@ def _users_server(api: str) -> Iterator[Server]:
             get_client({"timeout": timeout}, sync_client=True) as client,
         ):
             # The health check would pass without credentials, and on any server that has a page for every path.
-            client.read_flows(limit=1)
+            try:
+                client.read_flows(limit=1)
+            except httpx.HTTPStatusError as error:
+                # That is its answer while its database is locked, and the flow's own calls will wait.
+                if error.response.status_code != httpx.codes.SERVICE_UNAVAILABLE:
+                    raise
             client.raise_for_api_version_mismatch()
     except Exception as error:
         raise RunError(f"No Prefect server answers at {_shown(api)} ({_cause(error)}). {REMEDY}") from None

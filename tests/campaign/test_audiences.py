@@ -49,9 +49,10 @@ def test_the_control_group_is_a_fixed_tenth_of_users():
     assert sum(is_control(user, 0.1) for user in range(20_000)) == pytest.approx(2_000, rel=0.05)
 
 
-def test_an_address_keeps_the_group_of_its_earlier_spelling():
-    written = [f"User{number}@Example.com" for number in range(50)]
-    listed = pl.DataFrame({"user_id": [user.lower() for user in written]})
+@pytest.mark.parametrize(("earlier", "now"), [("User{}@Example.com", "user{}@example.com"), ("{}.0", "{}")])
+def test_a_user_keeps_the_group_of_their_earlier_spelling(earlier, now):
+    written = list(map(earlier.format, range(50)))
+    listed = pl.DataFrame({"user_id": list(map(now.format, range(50)))})
     then = with_groups(pl.DataFrame({"user_id": written}), 0.5, listed["user_id"].clear())["group"]
     assert with_groups(listed, 0.5, pl.Series(written))["group"].equals(then)
     assert not with_groups(listed, 0.5, listed["user_id"].clear())["group"].equals(then)

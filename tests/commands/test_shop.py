@@ -1,6 +1,7 @@
 import shutil
 
 import polars as pl
+import pytest
 from polars.testing import assert_frame_equal
 
 import features
@@ -61,3 +62,20 @@ def test_a_replay_sees_no_later_event_and_leaves_the_live_list(command, server, 
     replay = max((tmp_path / "all/out/scorings").iterdir())
     for name in ("scores.parquet", "campaign.parquet"):
         assert_frame_equal(pl.read_parquet(replay / name), pl.read_parquet(tmp_path / "cut/out" / name))
+
+
+@pytest.mark.parametrize(
+    ("customer", "sign"),
+    [
+        (pl.int_range(pl.len()), "none of the"),
+        (pl.int_range(pl.len()) % 3, "3 of its 3 ids hold 100%"),
+        (pl.when(pl.int_range(pl.len()) % 99 == 0).then("customer").otherwise(pl.lit("till")), "5 of its"),
+    ],
+)
+def test_a_wrong_user_column_is_named_as_the_cause(command, server, tmp_path, customer, sign):
+    orders = random_orders().with_columns(customer=customer, day=pl.col("day").cast(pl.Datetime))
+    orders = orders.with_columns(pl.col("day") + pl.duration(seconds=pl.int_range(pl.len())))
+    flags = ("--config", write_shop(tmp_path, orders))
+    assert sign in command("check", *flags).out
+    said = command("train", *flags, status=2).err
+    assert f"user column is probably wrong: {sign}" in said and "horizon" not in said

@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 import features
 from flows import modeling
 from flows.intent.store import IntentRun, current_run, publish
+from flows.store.runs import read_champion
 from tests.logs import random_orders
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
@@ -82,6 +83,22 @@ def test_the_nights_carry_on(stored, command, server):
     scored = pl.read_parquet(sorted(out.glob("scorings/*"))[1] / "scores.parquet")
     buyers = orders.filter(pl.col("day") > realised["as_of"], pl.col("quantity") > 0)["customer"]
     assert realised["positives"] == len(set(buyers) & set(scored["user_id"])) > 0
+
+
+def test_a_night_retrains_where_the_same_files_now_give_other_events(stored, command, server, one_training_cutoff):
+    history = min(stored.glob("shop/orders/*"))
+    orders = pl.read_csv(history)
+    # To the release that trained the champion, this was one more customer.
+    nobody = orders["customer"].mode().min()
+    orders.with_columns(pl.col("customer").replace(nobody, "#N/A")).write_csv(history)
+    flags = ("--config", "shop/shop.toml", "--out", "shop/out")
+    command("score", *flags)
+    said = command("nightly", *flags).out
+    assert "now reads differently" in said and "is promoted" in said
+
+
+def test_the_default_statuses_of_a_stored_run_are_still_the_default(stored):
+    assert read_champion(stored / "shop/out").settings.events.exclude_statuses is None
 
 
 def test_a_stored_champion_tells_another_shop_and_a_broken_export(stored, command, server):
