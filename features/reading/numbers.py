@@ -64,7 +64,7 @@ def find_number_style(source: Source, sample: pl.DataFrame) -> NumberStyle:
         default = table.decimal_mark or ("" if table.cells.delimiter == ";" else ".")
         return NumberStyle(_only(marks) if marks else default, has_money=False)
     texts = _texts(sample, table.text_cells("number", "money"))
-    if source.checked or (not _marks(texts) and _has_two_way(texts)):
+    if source.is_numbered or (not _marks(texts) and (table.more_paths or _has_two_way(texts))):
         texts = _all_texts(source)
     mark = _only(_marks(texts)) or table.decimal_mark or ""
     if not mark and _has_two_way(texts):
@@ -131,9 +131,9 @@ def _refuse_two_way(source: Source) -> None:
     source.number()
     cells = f"select line, {_every_number(source.table)} as cell from {source.rows()}"
     first = f"select * from ({cells}) where regexp_matches(cell, $two_way) order by all limit 1"
-    line, cell = source.space.database.row(first, two_way=_amount(_two_way())).values()
-    raise UnclearNumbers(
-        f"{source.table.path}, line {line}: the mark in {cell.strip()!r} may be decimal or may group thousands, and "
-        """the other numbers do not tell. Under [events], set decimal_mark = "." or decimal_mark = ",".""",
-        private=repr(cell.strip()),
-    )
+    for line, cell in source.space.database.frame(first, two_way=_amount(_two_way())).iter_rows():
+        raise UnclearNumbers(
+            f"{source.table.path}, line {line}: the mark in {cell.strip()!r} may be decimal or may group thousands, "
+            'and the other numbers do not tell. Under [events], set decimal_mark = "." or decimal_mark = ",".',
+            private=repr(cell.strip()),
+        )

@@ -21,6 +21,10 @@ class Source:
         # The FROM clause of rows whose shape is known to be right, once there is one.
         self.checked = table.cells.joined(space, table.paths) if table.more_paths else ""
 
+    @property
+    def is_numbered(self) -> bool:
+        return bool(self.checked) and not self.table.more_paths
+
     def rows(self, types: Sequence[str] = ()) -> str:
         """The FROM clause. Until the rows are checked, a text file's columns may be parsed as other `types`."""
         return self.checked or self.table.cells.direct(self.space, types or self.table.cells.types)

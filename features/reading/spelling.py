@@ -77,7 +77,7 @@ def find_time_style(source: Source, column: Column, sample: pl.DataFrame) -> Tim
     formats = [column.time_format] if column.time_format else _fitting(dates)
     is_unsettled = not dates or len(formats) > 1
     is_mixed = formats != [ISO] and any(_parse(text, ISO) for text in dates)
-    if asks_all := is_unsettled or is_mixed or bool(source.checked):
+    if asks_all := is_unsettled or is_mixed or source.is_numbered:
         source.space.database.values["time_of_day"] = TIME_OF_DAY
         dates += _dates(source.distinct(f"regexp_replace(c{at}::varchar, $time_of_day, '')", _MAX_DATES).sort())
         _refuse_half_swapped(where, set(dates))
