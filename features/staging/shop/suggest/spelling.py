@@ -1,9 +1,11 @@
 """How the files write dates and decimals, where the TOML has to say so."""
 
 from features.reading import Column, Table, shown_decimal_mark
-from features.reading.spelling import ISO, TWO_WAY_NUMBER, UnclearDates, find_time_format, has_year
+from features.reading.spelling import ISO,  UnclearDates, find_time_format, has_year
 from features.staging.shop.suggest.draft import Draft
 from features.staging.shop.suggest.sample import Sample
+
+_TWO_WAYS = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
 
 
 def place_time_format(sample: Sample, draft: Draft) -> None:
@@ -29,14 +31,12 @@ def place_time_format(sample: Sample, draft: Draft) -> None:
 def place_decimal_mark(sample: Sample, draft: Draft) -> None:
     headers = list(filter(None, map(draft.header, ("order_total", "amount", "unit_price"))))
     columns = [Column(header, "money", (header,)) for header in headers]
-    shown = {shown_decimal_mark(table.having(columns)) for table in sample.tables} - {""}
-    if headers and sample.layout and sample.layout.decimal_mark and shown == {sample.layout.decimal_mark}:
+    is_as_exported = sample.tables[0].cells.delimiter == "," and not any(sample.share(h, ",") for h in headers)
+    if headers and is_as_exported and sample.layout and sample.layout.decimal_mark:
         draft.put("decimal_mark", sample.layout.decimal_mark)
-    elif not shown and any(sample.share(header, TWO_WAY_NUMBER) for header in headers):
-        is_as_exported = sample.tables[0].cells.delimiter == ","
-        if is_as_exported and sample.layout and sample.layout.decimal_mark:
-            draft.put("decimal_mark", sample.layout.decimal_mark)
-            return
+    elif any(sample.share(header, _TWO_WAYS) for header in headers) and not any(
+        shown_decimal_mark(table.having(columns)) for table in sample.tables
+    ):
         draft.note("decimal_mark", "AMBIGUOUS: money such as 1.500 or 1,500 can be read two ways. Take the # off one.")
         draft.note("decimal_mark", 'decimal_mark = "."  # 1,500 is fifteen hundred')
         draft.note("decimal_mark", 'decimal_mark = ","  # 1.500 is fifteen hundred')
