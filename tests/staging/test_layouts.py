@@ -178,7 +178,8 @@ EXPORTS = {
     ),
     "lightspeed": (
         [
-            "Date,Receipt Number,Line Type,Customer Code,Quantity,Subtotal,Sales Tax,Total,Paid,Register,User,Status,Sku",
+            "Date,Receipt Number,Line Type,Customer Code,Quantity,Subtotal,Sales Tax,Total,Paid,"
+            "Register,User,Status,Sku",
             "2024-01-02,1,Sale,K1,2,20,3,23,,Main,sam,CLOSED,",
             "2024-01-02,1,Sale Line,,2,20,3,23,,,,,M",
             "2024-01-02,1,Payment,,,,,,23,,,,",
@@ -239,6 +240,11 @@ def test_a_platforms_export_needs_no_edit(desk, layout):
 def test_a_trimmed_export_gives_the_same_money(desk, layout, dropped):
     lines, expected = EXPORTS[layout]
     assert spend(desk, without(lines, *dropped)) == expected
+
+
+def test_a_renamed_column_is_guessed(desk):
+    header = ALGOLPLUS.replace("Order Status", "Stage").replace("Email (Billing)", "Contact")
+    assert spend(desk, [header, *(row.replace("pending", "Failed") for row in ALGOLPLUS_ROWS)]) == {A: 36, B: 20}
 
 
 def test_squares_item_details(desk):

@@ -25,7 +25,8 @@ REVERSED = (*_REVERSED_ANYWHERE, *(word for layout in LAYOUTS.values() for word 
 UNPAID = _words("""
     failed | payment failed | payment error | declined | denied | rejected | expired | unpaid | not paid | incomplete |
     abandoned | draft | checkout draft | auto draft | quotation | quotation sent | pending payment | payment pending |
-    awaiting payment | requires payment method | wc pending | fraud | suspected fraud |
+    awaiting payment | awaiting check payment | awaiting bank wire payment |
+    requires payment method | wc pending | fraud | suspected fraud |
     fehlgeschlagen | zahlung ausstehend | unbezahlt | entwurf | échoué | échouée | attente paiement |
     en attente de paiement | erreur de paiement | brouillon | fallido | pendiente de pago | rechazado | borrador |
     malsucedido | falhou | pagamento pendente | aguardando pagamento | recusado | fallito | in attesa di pagamento |
@@ -35,7 +36,8 @@ UNPAID = _words("""
 _PURCHASES = _words("""
     paid | partially paid | partially refunded | partial refund | authorized | captured | succeeded | success |
     successful | approved | confirmed | complete | completed | done | closed | processing | on hold | fulfilled |
-    unfulfilled | shipped | partially shipped | dispatched | in transit | delivered | invoiced |
+    unfulfilled | shipped | partially shipped | dispatched | in transit | delivered | invoiced | payment accepted |
+    awaiting fulfillment | awaiting shipment |
     bezahlt | abgeschlossen | versendet | in bearbeitung | payé | payée | terminée | livré | livrée | en cours |
     pagado | completado | entregado | enviado | procesando | pago | concluído | entregue |
     交易成功 | 已完成 | 已付款 | 已发货

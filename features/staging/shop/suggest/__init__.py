@@ -63,7 +63,7 @@ _ALWAYS_SHOWN = (
     "consent",
     "quantity",
 )
-_CHANGES_MONEY = re.compile(r"discount|refund|return|cancel|void", re.IGNORECASE)
+_CHANGES_MONEY = re.compile(r"(discount|refund|return|cancel|void)(?!.*(code|name|reason|type))", re.IGNORECASE)
 _TARGET = """
 [target]
 horizon_days = 90  # buys again within this many days

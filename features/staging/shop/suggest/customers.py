@@ -42,7 +42,10 @@ def guess_users(sample: Sample, draft: Draft) -> None:
         {header: cell for header, cell in cells.items() if cell.count()}, orders, {*accounts, *addresses}
     )
     # Guests have an address but no number.
-    firm = sorted((h for h in likely if h in (*ids, *accounts, *emails)), key=lambda header: -cells[header].count())
+    firm = sorted(
+        (h for h in likely if h in (*ids, *accounts, *emails)),
+        key=lambda header: (-cells[header].count(), "0" in cells[header]),
+    )
     named = [header for header in likely if header in names and header not in firm]
     users = firm[:1]
     if not firm and named:

@@ -52,7 +52,7 @@ def guess_the_rest(sample: Sample, draft: Draft) -> None:
         ]
         draft.put_first("updated_at", times)
     _guess_merchant(sample, draft)
-    _guess_status(sample, draft)
+    guess_status(sample, draft)
 
 
 def place_item(sample: Sample, draft: Draft, headers: list[str]) -> None:
@@ -87,7 +87,7 @@ def _guess_merchant(sample: Sample, draft: Draft) -> None:
         draft.note("merchant", "Map {} only if buying from another one does not count as coming back.", branches[0])
 
 
-def _guess_status(sample: Sample, draft: Draft) -> None:
+def guess_status(sample: Sample, draft: Draft) -> None:
     """Of several status columns, the one that leaves most rows out."""
     excluded, paid = no_purchase(()), purchases(())
 

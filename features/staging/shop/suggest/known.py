@@ -2,10 +2,10 @@
 
 from features.settings.mapping import Words
 from features.staging.shop.layouts import Layout, Money
-from features.staging.shop.suggest.customers import place_users
+from features.staging.shop.suggest.customers import guess_users, place_users
 from features.staging.shop.suggest.draft import Draft
-from features.staging.shop.suggest.guessing import FEW, place_item
-from features.staging.shop.suggest.money import LINE_MONEY, OF_ORDERS, charges_within
+from features.staging.shop.suggest.guessing import FEW, guess_status, guess_time_and_order, place_item
+from features.staging.shop.suggest.money import LINE_MONEY, OF_ORDERS, charges_within, guess_money
 from features.staging.shop.suggest.sample import Sample
 
 # Blank until something happens, so a later file may fill them.
@@ -23,6 +23,9 @@ def place_known(sample: Sample, layout: Layout, draft: Draft) -> None:
     if money:
         draft.note("money", money.means)
         _keep_included_charges(sample, draft, money)
+    _guess_renamed(sample, draft)
+    if not money and not layout.payee:
+        guess_money(sample, draft)
     _drop_unsupported(draft)
     users = sample.present(layout.columns["user"])
     draft.put(
@@ -31,6 +34,19 @@ def place_known(sample: Sample, layout: Layout, draft: Draft) -> None:
     if layout.payee:
         users = _ledger_users(sample, layout, draft, users)
     place_users(sample, draft, users, sample.filled(layout.names))
+    if "user" not in draft.values and not layout.payee:
+        guess_users(sample, draft)
+        if "user" not in draft.values:
+            draft.note("user", "Export it again with the buyer in it, as {}.", layout.columns["user"][0])
+
+
+def _guess_renamed(sample: Sample, draft: Draft) -> None:
+    """Some exporters let a shop rename its columns."""
+    guessed = Draft()
+    guess_time_and_order(sample, guessed)
+    guess_status(sample, guessed)
+    for key in {"time", "order", "status"} - draft.values.keys():
+        draft.put(key, guessed.values.get(key))
 
 
 def _fits(sample: Sample, money: Money) -> bool:

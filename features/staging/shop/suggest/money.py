@@ -5,16 +5,18 @@ from itertools import combinations
 
 import polars as pl
 
+from features.reading import header_key
 from features.staging.shop.suggest.draft import Draft
-from features.staging.shop.suggest.sample import Sample
+from features.staging.shop.suggest.sample import USUAL, Sample
 
 LINE_MONEY = ("amount", "unit_price")
 OF_ORDERS = ("order_total", "order_discount", "order_refund")
 _CURRENCY = (
     r"(?i)^(usd|eur|gbp|jpy|cny|cad|aud|chf|inr|brl|mxn|sek|nok|dkk|pln|czk|nzd|sgd|hkd|krw|zar|aed|idr|pkr|ngn)$"
 )
-_CONVERTED = re.compile(r"(?<![a-z])(usd|eur|gbp|inr|brl|cad|aud)(?![a-z])", re.IGNORECASE)
+_CONVERTED = re.compile(r"(?<![a-z])(usd|eur|gbp|inr|brl|cad|aud|converted|base)(?![a-z])", re.IGNORECASE)
 _ROUNDING = 0.03
+_ABOUT_MONEY = re.compile(r"amount|total|price|value|revenue|sales|paid|cost|sum", re.IGNORECASE)
 _RATE = re.compile(r"%|percent|pct|rate", re.IGNORECASE)
 
 
@@ -47,13 +49,15 @@ class _Money:
             self.orders = self.orders.zip_with(sample.rows[draft.values["order"]].is_not_null(), alone)
         self.totals = self._numeric("line_total", "amount", "total")
         self.prices = self._numeric("unit_price", "price")
+        if self.prices and not self.totals:
+            self.totals = self._numeric("subtotal")
         self.discount = next(iter(self._numeric("discount")), None)
         self.charges = [header for header in self._numeric("charges") if not self._is_rate(header)]
 
     def guess(self) -> None:
         sample, draft = self.sample, self.draft
         currency = sample.usual("currency") or [h for h in sample.rows.columns if sample.share(h, _CURRENCY) == 1]
-        converted = [h for h in sample.rows.columns if _CONVERTED.search(h) and self._is_converted_total(h)]
+        converted = list(filter(self._is_converted_total, sample.rows.columns))
         if currency and converted:
             self._place_total(converted[0], [])
             return
@@ -64,9 +68,18 @@ class _Money:
             self._from_goods()
         if money := draft.header("order_total") or draft.header("amount") or draft.header("unit_price"):
             draft.put_first("currency", currency)
-            for refund in self._numeric("refund")[:1]:
-                if "net" not in money.lower() and refund != draft.header("cancelled") and not self._is_flag(refund):
+            # All may be 0 today.
+            for refund in list(filter(sample.is_numeric, sample.usual("refund")))[:1]:
+                if "net" not in money.lower() and sample.numbers(refund).max() != 1:
                     draft.put("order_refund" if self._is_of_order(refund, money) else "refund", refund)
+        elif not draft.notes["money"]:
+            candidates = [
+                h
+                for h in sample.rows.columns
+                if _ABOUT_MONEY.search(h) and sample.is_numeric(h) and h not in draft.values.values()
+            ]
+            if candidates:
+                draft.note("money", "None of these is clearly what was paid, in whole units: {}", candidates)
 
     def _from_totals(self) -> None:
         sample, draft = self.sample, self.draft
@@ -83,8 +96,10 @@ class _Money:
                                 "money", "CHECK: {} seems to be before {}, which is not taken off.", total, discount
                             )
                         return
-            is_more = (self._by_order(self.totals[0]) >= goods).all()
-            if is_more and self._is_of_order(self.totals[0]) and ("quantity" in draft.values or not self.prices):
+            paid = self._by_order(self.totals[0])
+            is_a_bit_more = (paid >= goods).all() and paid.sum() <= 1.5 * float(goods.sum())
+            may_hold_charges = self.totals[0] in sample.usual("total") or self._is_of_order(self.totals[0])
+            if is_a_bit_more and may_hold_charges and ("quantity" in draft.values or not self.prices):
                 draft.note("money", "{} is never less, so it seems to hold postage or tax.", self.totals[0])
                 self._from_goods()
                 return
@@ -125,17 +140,23 @@ class _Money:
             draft.put("amount", total)
         else:
             draft.put("order_total", total)
+            if total not in self.sample.usual("order_total"):
+                draft.note("money", "{} is the same on each line of an order, so it counts once.", total)
             if self.prices:
                 draft.put(self._price_key(), self.prices[0])
-        draft.put("charges", charges)
+        # An order's postage cannot be taken off each line, nor one line's tax off the order.
+        alike = [header for header in charges if self._is_of_order(header, total) == ("order_total" in draft.values)]
+        draft.put("charges", alike)
+        if others := [header for header in charges if header not in alike]:
+            draft.note("money", "CHECK: {} may hold {}, which is not taken off.", total, others)
 
     def _find_quantity(self) -> None:
         """In some hands "Amount" means how many."""
         sample = self.sample
-        if self.prices and "quantity" not in self.draft.values and (amounts := sample.filled(["amount"])):
-            is_count = sample.share(amounts[0], r"^-?\d\d?$") == 1
-            is_less = sample.numbers(amounts[0]) < sample.numbers(self.prices[0])
-            if is_count and is_less.sum() > 0.8 * is_less.count():
+        if "quantity" not in self.draft.values and (amounts := sample.filled(["amount"])):
+            is_count = sample.share(amounts[0], r"^-?\d{1,3}$") == 1 and sample.share(amounts[0], "^[123]$") > 0.6
+            has_price = any("price" in header.lower() for header in sample.rows.columns)
+            if is_count and has_price and amounts[0] in self.totals:
                 self.draft.put("quantity", amounts[0])
                 self.totals.remove(amounts[0])
 
@@ -150,10 +171,14 @@ class _Money:
             paid = self._by_order(total)
             as_line += int(_agree(paid, self._sum(prices)).sum())
             as_unit += int(_agree(paid, self._sum(prices * units)).sum())
-        if as_line == as_unit and (item := self.draft.header("item")):
+        if as_line == as_unit and (item := self.draft.header("item") or self.draft.header("category")):
             # A product's unit price varies less than its lines' totals.
             as_unit = -pl.DataFrame({"item": sample.rows[item], "price": prices}).n_unique()
             as_line = -pl.DataFrame({"item": sample.rows[item], "price": (prices / units).round(2)}).n_unique()
+        # Prices seldom divide into whole cents by chance.
+        several = (prices * 100).round().filter(units > 2) % units.filter(units > 2)
+        if as_line == as_unit and several.count() >= 20:
+            return "amount" if (several == 0).all() and prices.filter(units > 2).n_unique() >= 10 else "unit_price"
         if as_line == as_unit and (units > 1).any() and not self.totals:
             self.draft.note("money", "CHECK: {} is taken to be a unit's. If it is the line's, map it as amount.", price)
         return "amount" if as_line > as_unit else "unit_price"
@@ -193,10 +218,17 @@ class _Money:
         if not self.has_orders or header in self.sample.usual("line_total") or self._is_lines(header):
             return False
         repeats = self._repeats(header)
-        return (beside or header) in self.sample.usual("order_total") if repeats is None else repeats
+        return repeats if repeats is not None else self._is_named_for_order(header, beside)
+
+    def _is_named_for_order(self, header: str, beside: str | None) -> bool:
+        return header in self.sample.usual("order_total") or (beside or header) == self.draft.header("order_total")
 
     def _is_lines(self, header: str) -> bool:
-        """Whether it is price times quantity even where an order has several lines."""
+        """Whether the product alone decides it, or it is price times quantity even in orders of several lines."""
+        if (item := self.draft.header("item")) and header in self.totals:
+            priced = pl.DataFrame({"item": self.sample.rows[item], "money": self.sample.rows[header]}).drop_nulls()
+            if priced.n_unique() == priced["item"].n_unique() <= len(priced) / 5:
+                return True
         if not self.prices or not (quantity := self.draft.header("quantity")):
             return False
         numbers = self.sample.numbers
@@ -216,9 +248,6 @@ class _Money:
     def _numeric(self, *kinds: str) -> list[str]:
         return [h for h in self.sample.usual(*kinds) if self.sample.is_numeric(h) and self.sample.numbers(h).sum()]
 
-    def _is_flag(self, header: str) -> bool:
-        return self.sample.share(header, "^[01]$") == 1
-
     def _is_rate(self, header: str) -> bool:
         """A fraction or a percentage, and no sum of money."""
         numbers = self.sample.numbers(header)
@@ -229,4 +258,6 @@ class _Money:
         return bool(is_bare and is_round and numbers.count() > 20)
 
     def _is_converted_total(self, header: str) -> bool:
-        return self.sample.is_numeric(header) and bool(re.search("(?i)amount|total|revenue|sales|value", header))
+        rest, count = _CONVERTED.subn("", header)
+        names = map(header_key, USUAL["line_total"] + USUAL["amount"] + USUAL["total"])
+        return count > 0 and header_key(rest) in names and self.sample.is_numeric(header)

@@ -5,6 +5,7 @@ import tomllib
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -16,12 +17,13 @@ from features.staging.discovery import files_at
 from features.staging.shop.ids import ROUNDED
 from features.staging.shop.layouts import LAYOUTS, Layout, keys_of, recognise
 
-FILES, ROWS = 12, 60_000
+FILES, ROWS, CELLS = 12, 60_000, 3_000_000
 USUAL = {
     kind: names.split()
     for kind, names in tomllib.loads(Path(__file__).with_name("headers.toml").read_text(encoding="utf-8")).items()
 }
 _UNIT = re.compile(r"\s*(\(.*\)|\[.*\]|[ _](in[ _])?(usd|eur|gbp|inr|brl|cad|aud))\s*$", re.IGNORECASE)
+_WITH_TAX = re.compile(r"\binc|\binkl|brutto|gross|ttc", re.IGNORECASE)
 _NUMBER = (
     r"^[-+('\s]*(\p{Lu}{0,3}\p{Sc}|\p{L}{2,3}\.?)?[-\s]*[.,]?\d[\d\s.,']*([eE][-+]?\d+)?(\p{Sc}|%|\p{L}{1,3})?[-)]?$"
 )
@@ -47,11 +49,12 @@ class Sample:
 
     def present(self, names: Iterable[str]) -> list[str]:
         """The headers that go by these names, best first."""
-        spellings = {header: [_unaccented(key) for key in self._keys(header)] for header in self.rows.columns}
+        spellings = self._spellings
         found: list[str] = []
         for key in map(_unaccented, map(header_key, names)):
             matches = [header for header, keys in spellings.items() if key in keys]
-            found += sorted(matches, key=lambda header: spellings[header].index(key))[:1]
+            matches.sort(key=lambda header: (spellings[header].index(key), bool(_WITH_TAX.search(header))))
+            found += matches[:1]
         return list(dict.fromkeys(found))
 
     def filled(self, names: Iterable[str]) -> list[str]:
@@ -104,9 +107,11 @@ class Sample:
     def only(self, rows: pl.Series) -> "Sample":
         return replace(self, rows=self.rows.filter(rows), files=self.files.filter(rows))
 
-    def _keys(self, header: str) -> tuple[str, ...]:
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
         # A platform's "Quantity (- Refund)" is not its "Quantity".
-        return keys_of(header) if self.layout else (*keys_of(header), header_key(_UNIT.sub("", header)))
+        bare = {header: header if self.layout else _UNIT.sub("", header) for header in self.rows.columns}
+        return {header: [*map(_unaccented, (*keys_of(header), header_key(bare[header])))] for header in bare}
 
 
 def read_sample(path: Path) -> Sample:
@@ -115,7 +120,7 @@ def read_sample(path: Path) -> Sample:
         raise InputError(f"No file is at {path}. Check the path.")
     chosen = dict.fromkeys(files[step * (len(files) - 1) // (FILES - 1)] for step in range(FILES))
     tables = [_opened(file) for file in chosen]
-    frames = [_cells(table, ROWS // len(tables)) for table in tables]
+    frames = [_cells(table, min(ROWS, CELLS // len(table.cells.header)) // len(tables)) for table in tables]
     # A list of customers or products may lie among the exports.
     typical = max(frames, key=lambda frame: sum(_is_like(frame, other) for other in frames))
     alike = [(table, frame) for table, frame in zip(tables, frames, strict=True) if _is_like(typical, frame)]

@@ -1,7 +1,7 @@
 """How the files write dates and decimals, where the TOML has to say so."""
 
 from features.reading import Column, Table, shown_decimal_mark
-from features.reading.spelling import ISO,  UnclearDates, find_time_format, has_year
+from features.reading.spelling import ISO, UnclearDates, find_time_format, has_year
 from features.staging.shop.suggest.draft import Draft
 from features.staging.shop.suggest.sample import Sample
 
