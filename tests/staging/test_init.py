@@ -167,13 +167,20 @@ def test_a_folder_is_judged_by_more_than_its_first_file(desk):
     assert 'count as purchases: ["Limbo"]' in toml
 
 
+def test_a_long_export_shows_whether_its_price_is_the_lines(desk):
+    rows = [(n % 5 + 3, 10.01 + n) for n in range(30)]
+    for key, lines in {"unit_price": rows, "amount": [(units, units * price) for units, price in rows]}.items():
+        cells = (f"c{n},{DAY},{units},{price:.2f}" for n, (units, price) in enumerate(lines))
+        assert mapping(desk, "customer,date,qty,price", *cells)[key] == "price"
+
+
 def test_an_unclear_decimal_mark_is_left_to_the_user(desk):
     assert "decimal_mark" not in mapping(desk, "customer,date,amount", f"a,{DAY},15.000", f"a,{DAY},900")
     assert '# decimal_mark = ","' in suggest(desk.folder)
 
 
 def test_the_file_cannot_write_toml_and_no_customer_is_shown(desk):
-    path = desk.put("log.csv", 'email,date,status,"a\x7f{}""\\ b"', f'{A},{DAY},"odd\ntimezone = 1",x')
+    path = desk.put("log.csv", '^x$,email,date,status,"a\x7f{}""\\ b"', f'1,{A},{DAY},"odd\ntimezone = 1",x')
     toml = suggest(path)
     assert set(tomllib.loads(toml)["events"]) == {"path", "user", "time", "status"}
     assert A not in toml

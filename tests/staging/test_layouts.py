@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from features.errors import InputError
 from features.schema import BUY, RETURN
 from features.staging.shop.layouts import LAYOUTS, recognise
 from features.staging.shop.statuses import REVERSED, no_purchase
@@ -242,6 +243,13 @@ def test_a_trimmed_export_gives_the_same_money(desk, layout, dropped):
     assert spend(desk, without(lines, *dropped)) == expected
 
 
+def test_stripe_without_a_converted_amount(desk):
+    lines = without(EXPORTS["stripe"][0], "Converted Amount")
+    assert spend(desk, [lines[0], *lines[2:]]) == {A: 15, "cus_4": 7}
+    with pytest.raises(InputError, match="several currencies"):
+        spend(desk, lines)
+
+
 def test_a_renamed_column_is_guessed(desk):
     header = ALGOLPLUS.replace("Order Status", "Stage").replace("Email (Billing)", "Contact")
     assert spend(desk, [header, *(row.replace("pending", "Failed") for row in ALGOLPLUS_ROWS)]) == {A: 36, B: 20}
@@ -300,5 +308,6 @@ def test_a_status_means_what_its_platform_means():
         for layout in ("shopify", "woocommerce-algolplus", "magento", "lightspeed")
     )
     assert "pending" in woo and "pending" not in shopify
+    assert "pending" in no_purchase(["amazon-order-id", "purchase-date"]) and "pending" not in magento
     assert "closed" in magento and "closed" not in till and "closed" in REVERSED
     assert not [word for word in (*woo, *magento, *till) if word != word.lower() or "_" in word or "-" in word]

@@ -146,7 +146,8 @@ def _cells(table: Table, count: int) -> dict[tuple[str, int], pl.Series]:
     rows, cells = first_rows(table, count), {}
     keys = [header_key(header) for header in table.cells.header]
     for at, header in enumerate(table.cells.header):
-        if header and header not in table.cells.header[:at]:
+        # Polars would take * and ^...$ for patterns.
+        if not re.fullmatch(r"|\*|\^.*\$", header) and header not in table.cells.header[:at]:
             text = rows[f"c{at}"].str.strip_chars().alias(header)
             is_blank = text.str.to_lowercase().is_in(["", *words.BLANK])
             cells[keys[at], keys[:at].count(keys[at])] = text.set(is_blank.fill_null(False), None)
