@@ -56,7 +56,7 @@ def _usable_format(time_format: str) -> str:
 Words = Annotated[tuple[str, ...], BeforeValidator(_as_words)]
 # One column's header, or several.
 Headers = Annotated[Words, Field(min_length=1)]
-# Rows whose cell in each of these columns is one of its words.
+# Rows whose cell in each of these columns is one of its words. "*" is any but a blank.
 RowFilter = Annotated[dict[str, Words], Field(min_length=1)]
 Zone = Annotated[str, AfterValidator(_known_zone)]
 

@@ -77,7 +77,8 @@ judged as not materialized (
             {% if events.exclude_items %}
             when list_contains($excluded_items, lower(item_id::varchar)) then {{ reasons.index("excluded_item") }}
             {% endif %}
-            when code = $buy and quantity = 0 then {{ reasons.index("zero_quantity") }}
+            -- Money alone may be given back.
+            when code = $buy and quantity = 0 and not is_return then {{ reasons.index("zero_quantity") }}
         end as reason,
         if(price is not null, greatest(price - coalesce(discount, 0){{ " - charges" if not events.order_total }}, 0), null) as own
     from completed

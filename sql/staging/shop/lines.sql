@@ -47,7 +47,8 @@ select
         {% set outer = loop %}
         {% for _ in choice %}
         {% set name = "keep_%d_%d" % (outer.index0, loop.index0) %}
-        list_contains(${{ name }}, lower(coalesce({{ name }}, ''))) {{ "and" if not loop.last else "or" if not outer.last }}
+        (list_contains(${{ name }}, lower(coalesce({{ name }}, ''))) or list_contains(${{ name }}, '*') and {{ name }} is not null)
+        {{ "and" if not loop.last else "or" if not outer.last }}
         {% endfor %}
         {% endfor %}
     )
@@ -58,7 +59,7 @@ select
     status,
     coalesce(list_contains($excluded_statuses::varchar[], status_words), false) as has_excluded_status,
     is_cancelled,
-    is_cancelled or coalesce(list_contains($reversed_statuses, status_words), false) as is_reversed,
+    is_cancelled or has_excluded_status and list_contains($reversed_statuses, status_words) as is_reversed,
     abs(quantity) as quantity,
     abs(coalesce(amount, unit_price * coalesce(quantity, 1))) as price,
     abs(discount) as discount,

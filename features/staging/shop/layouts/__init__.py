@@ -38,6 +38,8 @@ class Layout(Section):
     names: Words = ()
     # In a ledger, who received the money: the shop for a payment, and the customer for a refund.
     payee: Words = ()
+    # Blank for an order that is not paid, where there is no status.
+    paid_at: Words = ()
     # The first that fits counts.
     money: tuple[Money, ...]
     # Statuses, beside the usual ones in statuses.py.

@@ -19,6 +19,7 @@ def place_known(sample: Sample, layout: Layout, draft: Draft) -> None:
     events = sample.only(sample.fitting(draft.values["keep_rows"])) if "keep_rows" in draft.values else sample
     for key, names in (layout.columns | (money.columns if money else {})).items():
         _place(events if key == "item" else sample, draft, key, names)
+    draft.put("keep_rows", [{header: ["*"]} for header in sample.filled(layout.paid_at)[:1]])
     draft.put("footer", layout.footer)
     if money:
         draft.note("money", money.means)

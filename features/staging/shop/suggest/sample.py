@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 
 import polars as pl
@@ -94,14 +95,15 @@ class Sample:
 
     def fitting(self, choices: Iterable[dict[str, list[str]]]) -> pl.Series:
         """Whether each row fits one of these choices of `keep_rows`."""
-        return pl.select(
-            pl.any_horizontal(
-                pl.all_horizontal(
-                    self.rows[self.present([name])[0]].fill_null("").str.to_lowercase().is_in([*map(str.lower, kept)])
-                    for name, kept in choice.items()
-                )
-                for choice in choices
+
+        def fits(name: str, kept: list[str]) -> pl.Series:
+            cells = self.rows[self.present([name])[0]]
+            return cells.fill_null("").str.to_lowercase().is_in([*map(str.lower, kept)]) | (
+                cells.is_not_null() & ("*" in kept)
             )
+
+        return pl.select(
+            pl.any_horizontal(pl.all_horizontal(starmap(fits, one.items())) for one in choices)
         ).to_series()
 
     def only(self, rows: pl.Series) -> "Sample":
