@@ -51,6 +51,8 @@ class FileNotes:
     buckets: BucketNotes = field(default_factory=BucketNotes)
     # For each of a shop's files that has a dated line, by its place in the batch.
     spans: dict[int, Span] = field(default_factory=dict)
+    # Those of its statuses that are no purchase, as it writes them.
+    excluded_statuses: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

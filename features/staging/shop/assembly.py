@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import pyarrow.parquet as pq
 
 from features.engine.cache import cached, digest
 from features.engine.database import Database, ResourceBudget, code_version, connect, render
@@ -21,8 +22,9 @@ from features.settings.mapping import Events
 from features.staging.buckets import BucketNotes, bucket_count, bucket_notes, part_files, write_buckets
 from features.staging.dataset import Arrangement
 from features.staging.file_cache import StagedFile
-from features.staging.shop.lines import LINES, spellings
+from features.staging.shop.lines import LINES, ONE_SHOP, spellings
 from features.staging.shop.newness import by_age
+from features.staging.shop.statuses import REVERSED, is_among
 from features.staging.side_tables import TABLE
 
 # Why a well-formed row is no event. The first reason that applies is the one counted.
@@ -51,7 +53,8 @@ class _Notes:
 class _Job:
     settings: Settings
     events: Events
-    batches: list[Path]
+    # Each staged folder, with its excluded statuses.
+    batches: dict[Path, list[str]]
     # As `by_age` gives them, each with its place in `batches`.
     files: pl.DataFrame
     shares_days: bool
@@ -72,11 +75,12 @@ def assemble(
     groups, jobs = [], []
     for group in _independent_groups(events, files):
         ordered, table = by_age(group)
-        batches = {folder: place for place, folder in enumerate(dict.fromkeys(file.folder for file in ordered))}
-        table = table.with_columns(batch=pl.Series([batches[file.folder] for file in ordered]))
+        batches = {file.folder: file.notes.excluded_statuses for file in ordered}
+        places = {folder: place for place, folder in enumerate(batches)}
+        table = table.with_columns(batch=pl.Series([places[file.folder] for file in ordered]))
         groups.append(ordered)
         jobs.append(
-            _Job(settings, events, list(batches), table, _share_days(group), items.folder if items else None, buckets)
+            _Job(settings, events, batches, table, _share_days(group), items.folder if items else None, buckets)
         )
     # One after the other, so that the big one has every thread.
     notes = [workers.map("Putting orders together", _assemble, [job])[0] for job in jobs]
@@ -136,32 +140,40 @@ def _assemble(job: _Job, budget: ResourceBudget) -> _Notes:
 
 def _write_events(job: _Job, folder: Path, budget: ResourceBudget) -> _Notes:
     events, items = job.events, job.settings.items
+    is_shared = events.order_total or events.order_discount or events.order_refund
+    has_status = events.order and (events.status or events.cancelled)
+    # Each is a table that the later ones read.
     steps = {
         "filled": events.order,
         "old_versions": events.order and (job.shares_days or events.updated_at),
         "repeated_days": job.shares_days,
+        "orders": has_status or is_shared or (events.order and events.currency),
+        "returns": has_status,
+        "totals": is_shared,
     }
     kept = [name for name, is_needed in steps.items() if is_needed]
+    stored = pq.read_schema(next(iter(job.batches)) / LINES).names
+    shape = {"events": events, "stored": stored, "kept": kept, "reasons": LEFT_OUT}
     with connect(budget, **_values(job)) as database:
         database.connection.register("files", job.files.to_arrow())
+        database.connection.register("excluded_statuses", _excluded_statuses(job).to_arrow())
         for name in kept:
-            database.keep(name, render(f"staging/shop/{name}", events=events))
+            database.keep(name, render(f"staging/shop/{name}", **shape))
         if job.items:
             database.view("items", job.items / TABLE)
-        select = render(
-            "staging/shop/events",
-            events=events,
-            kept=kept,
-            reasons=LEFT_OUT,
-            has_currency=bool(events.currency),
-            joined=[key for key in ("category", "brand") if getattr(items, key, None)],
-        )
+        joined = [key for key in ("category", "brand") if getattr(items, key, None)]
+        select = render("staging/shop/events", **shape, joined=joined)
         write_buckets(database, select, folder, job.buckets, text_ids=events.id_type == "text")
         counts, currencies = _count_lines(database, job, folder)
-        for name in set(kept) - {"filled"}:
+        for name in {"old_versions", "repeated_days"}.intersection(kept):
             for age, lines in database.execute(f"select age, sum(lines) from {name} group by age").fetchall():
                 counts[age]["superseded"] += lines
         return _Notes(bucket_notes(database, folder, job.buckets), [dict(+one) for one in counts], currencies)
+
+
+def _excluded_statuses(job: _Job) -> pl.DataFrame:
+    rows = [(at, one, is_among(one, REVERSED)) for at, statuses in enumerate(job.batches.values()) for one in statuses]
+    return pl.DataFrame(rows, {"batch": pl.Int64, "status": pl.String, "is_reversal": pl.Boolean}, orient="row")
 
 
 def _count_lines(database: Database, job: _Job, folder: Path) -> tuple[list[Counter[str]], list[str]]:
@@ -185,6 +197,7 @@ def _values(job: _Job) -> dict[str, Any]:
         "excluded_items": spellings(job.events.exclude_items),
         "currencies": [code.upper() for code in job.events.rates],
         "rates": list(job.events.rates.values()),
+        "one_shop": ONE_SHOP,
         "buy": BUY,
         "return": RETURN,
     }

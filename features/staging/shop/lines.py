@@ -17,7 +17,7 @@ from features.settings.mapping import Events
 from features.staging.dataset import FileNotes, ParseResult, Span
 from features.staging.shop.ids import id_values, identified
 from features.staging.shop.mapped_columns import row_filters
-from features.staging.shop.statuses import REVERSED, no_purchase
+from features.staging.shop.statuses import is_among, no_purchase, plain
 
 LINES = "lines.parquet"
 ONE_SHOP = "shop"
@@ -34,16 +34,17 @@ def parse_lines(events: Events, table: Table, folder: Path, budget: ResourceBudg
         shape = {"mapped": set(table.positions), "events": events, "is_batch": len(table.paths) > 1}
         return database.write(path, render("staging/shop/lines", rows=rows, words=words, **shape))
 
-    with connect(budget, **_values(events, table.cells.header)) as database:
+    with connect(budget, **_values(events)) as database:
         database.execute("set preserve_insertion_order = true")
         kept, rejects = scan(database, table, write, budget.spill, max_bad_rows)
         database.view("lines", path)
+        database.values["excluded"] = excluded = _excluded_statuses(database, events, table.cells.header)
         spans = database.frame(render("staging/shop/spans"))
         if spans["undated"].sum() and len(undated := _undated(database, events, table, path, budget, max_bad_rows)):
             kept, rejects = kept - len(undated), pl.concat([rejects, undated]).sort("line")
             refuse(table.path, rejects, max_bad_rows)
     by_file = {file: Span(*span) for file, *span in spans.drop("undated").drop_nulls().iter_rows()}
-    return FileNotes({"kept": kept}, spans=by_file), rejects
+    return FileNotes({"kept": kept}, spans=by_file, excluded_statuses=excluded), rejects
 
 
 def spellings(values: Iterable[str]) -> list[str]:
@@ -65,7 +66,7 @@ def _undated(
     database: Database, events: Events, table: Table, lines: Path, budget: ResourceBudget, max_bad_rows: int
 ) -> pl.DataFrame:
     """As rejects. No single row shows this fault, so the reader could not reject it."""
-    positions = database.frame(render("staging/shop/undated"), lines=glob.escape(str(lines)))["position"]
+    positions = database.frame(render("staging/shop/undated", events=events), lines=glob.escape(str(lines)))["position"]
     if positions.is_empty():
         return REJECTS.to_frame()
     if len(table.paths) > 1:
@@ -79,23 +80,24 @@ def _undated(
     return numbers[positions].with_columns(**{name: pl.lit(text) for name, text in fault.items()}).cast(REJECTS)
 
 
-def _values(events: Events, header: Sequence[str]) -> dict[str, Any]:
+def _values(events: Events) -> dict[str, Any]:
     codes = {form: _CODES[action] for word, action in events.action_words.items() for form in spellings((word,))}
-    excluded = no_purchase(header) if events.exclude_statuses is None else events.exclude_statuses
     return {
         **id_values(events),
         **{name: spellings(kept) for name, (_, kept) in row_filters(events).items()},
         "action_words": list(codes),
         "action_codes": list(codes.values()),
-        "excluded_statuses": _status_words(excluded),
-        "reversed_statuses": _status_words(REVERSED),
         "not_currency": _NOT_CURRENCY,
-        "one_shop": ONE_SHOP,
         "buy": BUY,
         "return": RETURN,
     }
 
 
-def _status_words(statuses: Iterable[str]) -> list[str]:
-    """WooCommerce writes its statuses with or without a prefix."""
-    return [start + re.sub("[_-]", " ", word) for word in spellings(statuses) for start in ("", "wc ")]
+def _excluded_statuses(database: Database, events: Events, header: Sequence[str]) -> list[str]:
+    """Those in `lines` that are no purchase, as they are written there."""
+    if not events.status:
+        return []
+    chosen = events.exclude_statuses
+    excluded = set(no_purchase(header) if chosen is None else map(plain, spellings(chosen)))
+    seen = database.frame("select distinct status from lines where status is not null")["status"]
+    return sorted(status for status in seen if is_among(status, excluded))

@@ -1,6 +1,6 @@
 """Which statuses are no purchase: in lower case, with spaces for `_` and `-`, and without WooCommerce's `wc-`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from features.staging.shop.layouts import LAYOUTS, recognise
 
@@ -56,6 +56,9 @@ def purchases(header: Sequence[str]) -> tuple[str, ...]:
     return (*_PURCHASES, *(layout.purchases if layout else ()))
 
 
-def is_among(status: str, words: Sequence[str]) -> bool:
-    plain = status.lower().replace("_", " ").replace("-", " ")
-    return plain in words or plain.removeprefix("wc ") in words
+def plain(status: str) -> str:
+    return status.lower().replace("_", " ").replace("-", " ")
+
+
+def is_among(status: str, words: Collection[str]) -> bool:
+    return plain(status) in words or plain(status).removeprefix("wc ") in words

@@ -5,7 +5,9 @@ with staged as not materialized ({% include "staging/shop/staged.sql" %}),
 incomplete as (
     select age, order_id
     from staged
-    semi join (from staged where day is null or user_id is null or merchant_id is null) using (age, order_id)
+    semi join (
+        select age, order_id from staged where day is null or user_id is null {{ "or merchant_id is null" if events.merchant }}
+    ) using (age, order_id)
     group by all
     having bool_or(day is null) or count(user_id) not in (0, count(*)) or count(merchant_id) not in (0, count(*))
 ),

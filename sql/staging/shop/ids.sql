@@ -7,7 +7,11 @@
     {%- set bare = "regexp_replace(%s, '^%s|%s$', '', 'g')" % (id, PADDING, PADDING) -%}
     {%- set unguarded = "regexp_replace(%s, '^=\"(.*)\"$|^''([-+=@\\d].*)', '\\1\\2')" % bare -%}
     case
-        when not regexp_matches({{ id }}, '^[^(-<>-~#]|[^!-~]$|[.,]00?$|^\de\+0\d$') then {{ id }}
+        {#- Most ids need none of it, which these tests tell sooner than a pattern could. #}
+        when {{ id }} > '"' and {{ id }}[-1] > ' ' and strlen({{ id }}) = length({{ id }}) and not (
+            prefix({{ id }}, '''') or prefix({{ id }}, '=') or contains({{ id }}, '+0')
+            or suffix({{ id }}, '0') and (contains({{ id }}, '.') or contains({{ id }}, ','))
+        ) then {{ id }}
         when regexp_full_match({{ id }}, '\de\+0\d') then {{ id }}::double::bigint::varchar
         else nullif(regexp_replace({{ unguarded }}, '^(\d+)[.,]00?$', '\1'), '')
     end
@@ -21,4 +25,5 @@
     {%- endif -%}
 {%- endmacro %}
 
-{% macro is_nobody(id) -%} list_contains($nobody, lower({{ id }})) {%- endmacro %}
+{# DuckDB would make a join of list_contains, and a join need not keep the rows' order. #}
+{% macro is_nobody(id) -%} list_position($nobody, lower({{ id }})) is not null {%- endmacro %}

@@ -1,77 +1,47 @@
--- One row a row of a shop's export, with all that it tells alone. Every column is there, mapped or not.
-{% set id = "bigint" if events.id_type == "integer" else "varchar" %}
-{% set optional = [
-    (id, ["item_id", "category_id", "brand_id"]),
-    ("varchar", ["order_id", "status", "cancelled", "currency"]),
-    ("double", ["quantity", "amount", "unit_price", "discount", "refund", "order_total", "order_discount", "order_refund"]),
-    ("timestamp", ["updated_at"]),
-] %}
-with cells as (
-    select
-        *,
-        {% for type, names in optional %}
-        {% for name in names if name not in mapped %}
-        null::{{ type }} as {{ name }},
-        {% endfor %}
-        {% endfor %}
-        {{ "$one_shop::varchar as merchant_id," if not events.merchant }}
-        {{ "$action_codes[list_position($action_words, lower(action))]" if events.action else "$buy" }} as code
-    from ({{ rows }})
-),
-
-judged as (
-    select
-        *,
-        replace(replace(lower(status), '_', ' '), '-', ' ') as status_words,
-        coalesce(lower(cancelled) not in ({{ (words.NO + words.BLANK) | quoted }}), false) as is_cancelled
-    from cells
-)
-
+-- One row a row of a shop's export, with all that it tells alone. staged.sql adds the columns that are not mapped.
+{% set signed = ["quantity", "amount", "unit_price", "order_total"] | select("in", mapped) | list %}
 select
-    {{ "file" if is_batch else "0" }}::integer as file,
+    {{ "file::integer as file," if is_batch else "0 as file," }}
     user_id,
     lowercased,
-    merchant_id,
-    item_id,
-    category_id,
-    brand_id,
-    order_id,
     day,
     moment,
-    updated_at,
-    code::utinyint as code,
-    coalesce(code = $return or (code = $buy and least(quantity, amount, unit_price, order_total) < 0), false) as is_return,
+    {% for name in ("merchant_id", "item_id", "category_id", "brand_id", "order_id", "status", "updated_at", "order_total") if name in mapped %}
+    {{ name }},
+    {% endfor %}
+    {% for name in ("quantity", "discount", "refund", "order_discount", "order_refund") if name in mapped %}
+    abs({{ name }}) as {{ name }},
+    {% endfor %}
+    {% if events.amount or events.unit_price %}
+    abs({{ "amount" if events.amount else "unit_price * coalesce(quantity, 1)" if events.quantity else "unit_price" }}) as price,
+    {% endif %}
+    {% if events.charges %}
+    {% for _ in events.charges %}coalesce(abs(charge_{{ loop.index0 }}), 0) + {% endfor %}0 as charges,
+    {% endif %}
+    {% if events.cancelled %}
+    coalesce(lower(cancelled) not in ({{ (words.NO + words.BLANK) | quoted }}), false) as is_cancelled,
+    {% endif %}
+    {% if events.currency %}
+    if(lower(currency) in ({{ words.BLANK | quoted }}), null, upper(currency)) as currency,
+    {% elif "money_as_written" in mapped %}
+    nullif(upper(regexp_replace(money_as_written, $not_currency, '', 'g')), '') as currency,
+    {% elif events.money %}
+    null::varchar as currency,
+    {% endif %}
     {% if events.keep_rows %}
+    {% for choice in events.keep_rows %}
+    {% set outer = loop %}
+    {% for _ in choice %}
+    {% set name = "keep_%d_%d" % (outer.index0, loop.index0) %}
+    (list_contains(${{ name }}, lower(coalesce({{ name }}, ''))) or list_contains(${{ name }}, '*') and {{ name }} is not null)
+    {{ "and" if not loop.last else "or" if not outer.last else "as is_kept," }}
+    {% endfor %}
+    {% endfor %}
+    {% endif %}
+    {% if events.action %}
+    $action_codes[list_position($action_words, lower(action))]::utinyint as code,
+    {% endif %}
     coalesce(
-        {% for choice in events.keep_rows %}
-        {% set outer = loop %}
-        {% for _ in choice %}
-        {% set name = "keep_%d_%d" % (outer.index0, loop.index0) %}
-        (list_contains(${{ name }}, lower(coalesce({{ name }}, ''))) or list_contains(${{ name }}, '*') and {{ name }} is not null)
-        {{ "and" if not loop.last else "or" if not outer.last }}
-        {% endfor %}
-        {% endfor %}
-    )
-    {% else %}
-    true
-    {% endif %}
-    as is_kept,
-    status,
-    coalesce(list_contains($excluded_statuses::varchar[], status_words), false) as has_excluded_status,
-    is_cancelled,
-    is_cancelled or has_excluded_status and list_contains($reversed_statuses, status_words) as is_reversed,
-    abs(quantity) as quantity,
-    abs(coalesce(amount, unit_price * coalesce(quantity, 1))) as price,
-    abs(discount) as discount,
-    abs(refund) as refund,
-    {% for number in range(events.charges | length) %}coalesce(abs(charge_{{ number }}), 0) + {% endfor %}0::double as charges,
-    order_total,
-    abs(order_discount) as order_discount,
-    abs(order_refund) as order_refund,
-    {% if "money_as_written" in mapped %}
-    nullif(upper(regexp_replace(money_as_written, $not_currency, '', 'g')), '')
-    {% else %}
-    if(lower(currency) in ({{ words.BLANK | quoted }}), null, upper(currency))
-    {% endif %}
-    as currency
-from judged
+        {{ "code = $return or code = $buy and" if events.action }} least({{ (signed + ["0"]) | join(", ") }}) < 0, false
+    ) as is_return
+from ({{ rows }})

@@ -1,4 +1,17 @@
 {# One row a line of any file, with the file's `age` (higher is newer) and the line's `position` in it. #}
-select lines.*, files.age
-from (select *, file_index as batch, file_row_number as position from read_parquet($paths, hive_partitioning = false)) as lines
-join files using (batch, file)
+{% set id = "bigint" if events.id_type == "integer" else "varchar" %}
+{% set absent = {
+    "merchant_id": "$one_shop::varchar", "code": "$buy::utinyint", "is_kept": "true", "is_cancelled": "false",
+    "item_id": "null::" ~ id, "category_id": "null::" ~ id, "brand_id": "null::" ~ id, "updated_at": "null::timestamp",
+    "order_id": "null::varchar", "status": "null::varchar", "currency": "null::varchar", "charges": "0",
+} %}
+select
+    *,
+    {% for name in absent | list + ["quantity", "price", "discount", "refund", "order_total", "order_discount", "order_refund"] if name not in stored %}
+    {{ absent.get(name, "null::double") }} as {{ name }},
+    {% endfor %}
+    {{ "is_reversal is not null" if events.status else "false" }} as has_excluded_status,
+    {{ "coalesce(is_reversal, false) or " if events.status }}is_cancelled as is_reversed
+from (select *, file_index as batch, file_row_number as position from read_parquet($paths, hive_partitioning = false))
+join (select batch, file, age from files) using (batch, file)
+{{ "left join excluded_statuses using (batch, status)" if events.status }}

@@ -1,7 +1,17 @@
 -- One row a line that would be an event, but that no line of its order gives a date. `position` counts from 0.
-with lines as (select *, file_row_number as position from read_parquet($lines, hive_partitioning = false))
+with lines as (
+    select
+        *,
+        file_row_number as position,
+        {{ "null as order_id," if not events.order }}
+        false
+        {{ "or is_cancelled" if events.cancelled }}
+        {{ "or coalesce(list_contains($excluded::varchar[], status), false)" if events.status }}
+        as is_excluded
+    from read_parquet($lines, hive_partitioning = false)
+)
 
 select position
 from lines
-anti join (from lines where day is not null or has_excluded_status or is_cancelled) using (file, order_id)
-where day is null and is_kept and code is not null and not has_excluded_status and not is_cancelled
+anti join (from lines where day is not null or is_excluded) using (file, order_id)
+where day is null and not is_excluded {{ "and is_kept" if events.keep_rows }} {{ "and code is not null" if events.action }}
