@@ -53,6 +53,11 @@ class Database:
     def execute(self, sql: str, **values: Any) -> duckdb.DuckDBPyConnection:
         return self.connection.execute(sql, self._named_in(sql, values))
 
+    def keep_row_order(self, keep: bool = True) -> None:
+        """DuckDB would otherwise also make a join of a long IN list, and a join loses the order."""
+        optimizers = "in_clause" if keep else ""
+        self.connection.execute(f"set preserve_insertion_order = {keep}; set disabled_optimizers = '{optimizers}'")
+
     def view(self, name: str, files: Path | Iterable[Path]) -> None:
         """Names some Parquet files, so that SQL can select from them."""
         paths = [glob.escape(str(path)) for path in ([files] if isinstance(files, Path) else files)]

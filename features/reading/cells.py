@@ -67,5 +67,5 @@ def unlike(paths: Sequence[Path]) -> InputError:
 def scratch_database() -> Iterator[Workspace]:
     """For work that must leave nothing behind."""
     with tempfile.TemporaryDirectory() as folder, connect(ResourceBudget(*machine(), Path(folder))) as database:
-        database.execute("set preserve_insertion_order = true")
+        database.keep_row_order()
         yield Workspace(database, Path(folder))

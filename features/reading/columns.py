@@ -42,8 +42,6 @@ class Column:
     # A SQL condition on the row's typed columns, written by this package, and what a message says is expected.
     check: str = "true"
     expected: str = ""
-    # For text: which values are put in lower case.
-    lowercase: Literal["none", "addresses", "all"] = "none"
     # For a time or a moment: its strptime format or "unix", the year where it has none, and the zone whose days count.
     time_format: str | None = None
     year: int | None = None

@@ -36,8 +36,6 @@
     {%- set x = "cell_" ~ n -%}
     {%- if native(column) == "float" -%}
         case when {{ x }} <> trunc({{ x }}) then {{ x }}::varchar else ({{ whole(x, column.type) }})::varchar end
-    {%- elif column.kind == "text" and column.lowercase == "all" -%} lower({{ x }})
-    {%- elif column.kind == "text" and column.lowercase == "addresses" -%} if(contains({{ x }}, '@'), lower({{ x }}), {{ x }})
     {%- elif column.kind == "text" -%} {{ x }}
     {%- elif column.kind == "flag" -%}
         case

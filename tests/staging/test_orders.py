@@ -168,3 +168,11 @@ def test_other_kinds_of_row_lend_their_blanks_and_are_no_events(desk):
     log = desk.stage(ORDERS | {"keep_rows": [{"kind": "line"}, {"kind": ["credit"], "who": "cy"}]})
     assert events_of(log, "user_id", "action", "amount") == [("ann", BUY, 4), ("ann", BUY, 5), ("cy", RETURN, 2)]
     assert log.sources[0].counts["not_kept"] == 4
+
+
+def test_a_large_files_lines_keep_their_order(desk):
+    """A line without a time continues the one above it, however many threads read the file."""
+    rows = (f"1,u{n},{date(2000, 1, 1) + timedelta(n % 5000)},,{n},{'x' * 900}\n1,,,,{n}," for n in range(60_000))
+    desk.put("log.csv", f"{HEADER},note", *rows)
+    events = events_of(desk.stage(ORDERS | {"cancelled": "status"}), "user_id", "amount")
+    assert len(events) == 120_000 and all(user == f"u{amount:.0f}" for user, amount in events)

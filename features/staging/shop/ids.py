@@ -67,6 +67,5 @@ def respelled(ids: pl.Series, lowercase_users: bool | None = None) -> pl.Series:
 
 def _in_order(select: str, rows: pl.DataFrame, **values: object) -> pl.DataFrame:
     with scratch_database() as (database, _):
-        database.execute("set preserve_insertion_order = true")
         database.connection.register("stored", rows.to_arrow())
         return database.frame(select, **values)

@@ -35,7 +35,7 @@ def parse_lines(events: Events, table: Table, folder: Path, budget: ResourceBudg
         return database.write(path, render("staging/shop/lines", rows=rows, words=words, **shape))
 
     with connect(budget, **_values(events)) as database:
-        database.execute("set preserve_insertion_order = true")
+        database.keep_row_order()
         kept, rejects = scan(database, table, write, budget.spill, max_bad_rows)
         database.view("lines", path)
         database.values["excluded"] = excluded = _excluded_statuses(database, events, table.cells.header)
@@ -73,7 +73,7 @@ def _undated(
         raise InputError("An order has no date.")
 
     def line_numbers(rows: str) -> pl.DataFrame:
-        return database.frame(f"select line from ({rows})")
+        return database.frame(f"select line from ({rows}) order by line")
 
     numbers, _ = scan(database, table, line_numbers, budget.spill, max_bad_rows, numbered=True)
     fault = {"column": events.time, "problem": "no line of this order has a date", "row": ""}

@@ -30,11 +30,11 @@ def parse_events(
     def write(rows: str) -> int:
         return database.write(rows_file, f"select *{label} from ({rows})", "compression lz4, row_group_size 20000")
 
-    database.execute("set preserve_insertion_order = true")
+    database.keep_row_order()
     kept, rejects = scan(database, table, write, budget.spill, max_bad_rows)
     database.view("packed", rows_file)
     database.write(folder / PACKED_PAIRS, "select * exclude (activity_log) from packed")
-    database.execute("set preserve_insertion_order = false")
+    database.keep_row_order(False)
     repeats = database.row(render("staging/packed_repeats"))["repeats"]
     records = render("staging/packed_records", has_repeats=repeats > 0)
     buckets = bucket_count(table.path.stat().st_size // RECORD_BYTES)

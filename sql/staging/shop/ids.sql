@@ -25,5 +25,4 @@
     {%- endif -%}
 {%- endmacro %}
 
-{# DuckDB would make a join of list_contains, and a join need not keep the rows' order. #}
-{% macro is_nobody(id) -%} list_position($nobody, lower({{ id }})) is not null {%- endmacro %}
+{% macro is_nobody(id) -%} list_contains($nobody, lower({{ id }})) {%- endmacro %}
