@@ -1,5 +1,6 @@
 """A shop's side of the seam."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -99,9 +100,10 @@ class Shop(Dataset):
         others = [*(file.path for file in beside), settings.pairs, settings.campaign.do_not_contact]
         # A wide glob may reach the output folder. Its published files are links into scorings/.
         ours = [settings.cache, *(settings.out / name for name in ("runs", "scorings", "intent-runs", "demo"))]
-        taken = [path.resolve() for path in (*others, *ours) if path]
+        # As text, since pathlib takes long over thousands of files.
+        taken = tuple(os.path.realpath(path) + os.sep for path in (*others, *ours) if path)
         found = files_at(events.path, event_columns(events))
-        logs = [path for path in found if not any(map(path.resolve().is_relative_to, taken))]
+        logs = [path for path in found if not (os.path.realpath(path) + os.sep).startswith(taken)]
         if not logs:
             raise InputError(f"No file of events is at {events.path}. Check `path` under [events].")
         return [*(InputFile(path, "events") for path in logs), *beside]
