@@ -71,11 +71,12 @@ class Job:
         assert "Traceback" not in self.said()
         return self.said()
 
-    def stop(self, number):
+    def stop(self, number, status=None):
+        usual = -number if number == signal.SIGKILL else 128 + number
         self.said()
         # A terminal signals the whole group, and `kill` only the process.
         (os.killpg if number in (signal.SIGINT, signal.SIGHUP) else os.kill)(self.process.pid, number)
-        return self.ends(-number if number == signal.SIGKILL else 128 + number, SECONDS_TO_END)
+        return self.ends(usual if status is None else status, SECONDS_TO_END)
 
 
 def is_alive(process):

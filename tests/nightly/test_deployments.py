@@ -87,7 +87,7 @@ def test_a_served_name_is_not_taken_over_but_is_free_once_its_server_is_killed(s
         assert night() == "CRASHED"
         night = request_run(api, "nightly/north")
         wait_for(lambda: night() == "PENDING")
-        again.stop(signal.SIGTERM)
+        again.stop(signal.SIGTERM, status=0)
     assert night() == "CRASHED"
     assert deployment(api, "nightly/north")["paused"]
 

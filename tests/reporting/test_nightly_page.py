@@ -5,15 +5,18 @@ import polars as pl
 import pytest
 
 from features.cohorts.cohort import CohortSize
+from features.settings import Settings
 from features.staging.log import FileReport
 from flows.reporting.nightly_page import latest_drift, write_nightly_page
 from flows.store.models import Candidate
 from flows.store.nights import History, Night
+from flows.store.runs import RecordedSettings
 from flows.store.scorings import Scoring
 from tests.reporting.conftest import HOSTILE, cells, chart_titles
 
 NIGHTS = [date(2024, 1, 1) + timedelta(night) for night in range(365)]
 SCORING = Scoring.model_construct(
+    settings=RecordedSettings.of(Settings()),
     as_of=NIGHTS[-1],
     horizon_days=90,
     is_replay=False,
