@@ -16,6 +16,7 @@ Row = Sequence[str]
 _VALUE = re.compile(
     r"^\W*\d[\d\W]*$|\d:\d\d|\d{4}-\d\d-\d\d|\w@\w|^\W*(\d\d?[- ][A-Za-z]{3}|[A-Za-z]{3}[- ]\d\d?,?)[- ]\d\d"
 )
+_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d")
 _MARKUP = {
     r'\{\s*"|\[\s*[\[{\]]': "JSON",
     r"<(\?xml|!doctype|!--|html|head|meta|body|style|div|table|workbook)|mime-version:": "HTML or XML",
@@ -50,7 +51,11 @@ def refuse_rows_above(path: Path, rows: Sequence[Row], header_at: int) -> None:
     header, below = rows[header_at], [row for row in rows[header_at + 1 :] if _filled(row)]
     usual = median(map(_filled, below or [header]))
     for line, row in enumerate(rows[:header_at], 1):
-        if len(row) < _filled(header) or 2 * _filled(row) <= usual or row[0].strip().endswith(":"):
+        if len(row) < _filled(header) or _filled(row) < min(2, _filled(header)) or row[0].strip().endswith(":"):
+            continue
+        # A title's cells stand over columns of other kinds.
+        misfits = {_kind(cell) for at, cell in enumerate(row) if cell.strip() and not _fits(cell, at, below)}
+        if "date" in misfits or (misfits and 2 * _filled(row) <= usual):
             continue
         if _has_value(row) or (_filled(row) >= _filled(header) > 1 and not any(map(_has_value, below))):
             raise InputError(
@@ -95,6 +100,15 @@ def refuse_joined_cells(path: Path, header: Row, below: Sequence[Row], columns: 
 
 def _filled(row: Row) -> int:
     return sum(bool(cell.strip().strip('"')) for cell in row)
+
+
+def _kind(cell: str) -> str:
+    return "date" if _DATE.search(cell[:200]) else "value" if _has_value([cell]) else "words"
+
+
+def _fits(cell: str, at: int, rows: Sequence[Row]) -> bool:
+    kinds = {_kind(row[at]) for row in rows if at < len(row) and row[at].strip()}
+    return not kinds or _kind(cell) in kinds
 
 
 def _has_value(row: Row) -> bool:

@@ -42,6 +42,12 @@ class Dialect:
         field = f'(?: ?"{_INSIDE_QUOTES}" *|(?:[^{mark}" ]| [^{mark}"])[^{mark}]*| ?)'
         row = f'^{field}(?:[{mark}]{field}){{{self.width - 1}}}(?:[{mark}](?:"")?)*$'
         filled = records.filter(~_RECORD.str.contains(rf'^(?:[\s{mark}]|" *")*$'))
+        if mark == "\t":
+            # Many tab-separated files know no quoting, so a quote that is out of place there is only text.
+            plain = rf"^[^\t\n]*(?:\t[^\t\n]*){{{self.width - 1}}}$"
+            quoted = '"' + _RECORD.str.replace_all('"', '""').str.replace_all("\t", '"\t"') + '"'
+            is_unquoted = ~_RECORD.str.contains(row) & _RECORD.str.contains(plain)
+            filled = filled.with_columns(record=pl.when(is_unquoted).then(quoted).otherwise(_RECORD))
         return filled.with_columns(is_good=_RECORD.str.contains(row))
 
     def numbered(self, path: Path, blocks: Iterable[str], line: int) -> Iterator[pl.DataFrame]:

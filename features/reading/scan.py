@@ -80,7 +80,10 @@ def scan(
         if not numbered or table.more_paths:
             # DuckDB stops at a row that it doubts, but only the slower reading below can tell the line and the cause.
             with source.numbering_on_doubt():
-                return use(TypedSelect(source).strict()), REJECTS.to_frame()
+                strict = TypedSelect(source).strict()
+                # To learn how the file writes its dates or numbers, rows may have been set aside already.
+                if not source.is_numbered:
+                    return use(strict), REJECTS.to_frame()
         source.number()
         select = TypedSelect(source).judged()
         bad_cells = _bad_cells(source, select)

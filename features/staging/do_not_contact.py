@@ -16,7 +16,8 @@ from features.staging.matching import ADDRESS, kind_of
 from features.staging.shop.ids import NOBODY, ROUNDED
 
 # Another tool's name for the customer, which may be the id that we want.
-_CUSTOMER_HEADER = r"^(customer|client|buyer|member)(id|no|nr|number)?$|phone|^mobile|^tel$"
+_CUSTOMER_HEADER = r"^(customer|client|buyer|member)(id|no|nr|number)?$"
+_TELEPHONE = r"^\W*(\d[-. ()/]*){10,15}$"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,11 @@ class DoNotContact:
         addresses = cells.with_columns(cell.str.extract_all(ADDRESS), is_id=pl.col("is_id") | ~pl.col("is_id").any())
         # A cell may hold several ids, or an id and a note.
         words = ours.filter(~cell.str.contains("@")).with_columns(cell.str.extract_all(r"[^\s;,/|()]+"), is_id=False)
-        entries = pl.concat([ours, *(parts.explode("cell").drop_nulls("cell") for parts in (addresses, words))])
+        # A telephone number may stand under any name.
+        numbers = cells.filter("is_other_column", cell.str.contains(_TELEPHONE)).with_columns(is_id=False)
+        entries = pl.concat(
+            [ours, numbers, *(parts.explode("cell").drop_nulls("cell") for parts in (addresses, words))]
+        )
 
         is_data = (pl.col("line") > 1) | cell.str.contains(r"\d")
         if len(cells.filter(is_data, ~pl.col("is_title"))) and not entries["is_id"].any():

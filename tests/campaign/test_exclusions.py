@@ -143,7 +143,7 @@ def test_the_latest_answer_counts_and_a_blank_is_none(desk, excluded):
         "(555) 010-0001\n",
         "ANN@x.org\n",
         "Customer,Phone\n,5550100001\n",
-        "Customer,Phone Number\nzed@x.org,\n,+1 555 010 0001\n",
+        "Customer,SMS\nzed@x.org,\n,+1 555 010 0001\n",
     ],
 )
 def test_any_of_a_customers_ids_names_them_under_all(desk, excluded, content):

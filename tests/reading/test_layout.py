@@ -159,3 +159,22 @@ def test_one_title_over_different_headers_is_not_one_table(put):
     paths = [put("Sales\nuser,note\na,b\n", "1.csv"), put("Sales\nnote,user\nb,a\n", "2.csv")]
     with pytest.raises(InputError):
         read_rows(open_tables(paths, COLUMNS[:1]))
+
+
+def test_the_kinds_of_a_lines_cells_tell_a_sparse_row_from_a_title(save):
+    columns, table = [Column("who", "text"), Column("when", "time")], "n,who,when,a,b,c\n2,bob,2024-01-02,x,y,z\n"
+    with pytest.raises(InputError, match="above the header"):
+        read_table(save(f"1,ann,2024-01-01,,,\n{table}"), columns)
+    assert read_table(save(f"Period,2024-01-01,2024-01-31,by,day,\n{table}"), columns).counts["kept"] == 1
+
+
+@pytest.mark.parametrize("cells", [("02 May 2024", "1"), ("2024-05-02", "1.200")], ids=["date", "number"])
+def test_a_bad_row_is_reported_though_the_whole_file_was_read_to_tell_a_form(save, cells):
+    path = save("who,when,paid\nann,{0},{1}\nLee, B,{0},1\n".format(*cells))
+    table = open_table(path, [Column("when", "time"), Column("paid", "money")], decimal_mark=".")
+    assert read_rows(table, max_bad_rows=1).rejects["line"].to_list() == [3]
+
+
+def test_a_stray_quote_between_tabs_is_text(put):
+    frame = read_table(put('n\twhat\n1\t"Best" 12" pan\n2\t"a\tb"\n'), [Column("what", "text")]).frame
+    assert frame["what"].to_list() == ['"Best" 12" pan', "a\tb"]

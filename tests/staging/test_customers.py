@@ -11,15 +11,17 @@ from tests.staging.conftest import events_of
 
 PLAIN = {"user": "who", "time": "when"}
 SPELLINGS = {
-    "12054": ["12054", "12054.0", "\t12054\u00a0", "\u200b12054.00", '"=""12054"""', "'12054"],
+    "12054": ["12054", "12054.0", "12054.000", "\t12054\u00a0", "\u200b12054.00", '"=""12054"""', "'12054"],
     "007": ["007", "'007"],
     "7": ["7"],
+    "#7": ["#7"],
+    "5E12": ["5E12"],
     "100000": ["100000", "1e+05"],
     "10.000": ["10.000"],
     "+15550100": ["'+15550100"],
     "o'neil@x.org": ["\ufeffO'Neil@x.org\u2003"],
     "Zoë 1.0": ["Zoë 1.0"],
-    None: ["#N/A", "#REF!", "deleted@site.invalid", "NULL", "Guest", "-", "\u00a0", "0.0"],
+    None: ["#N/A", "#REF!", "#WERT!", "#N/B", "\\N", "deleted@site.invalid", "NULL", "Guest", "-", "\u00a0", "0.0"],
 }
 
 
@@ -36,7 +38,7 @@ def test_one_spelling_in_the_log_the_users_file_and_pairs(desk):
 
 
 @pytest.mark.parametrize("id_type", ["text", "integer"])
-@pytest.mark.parametrize("cell", ["7.12346E+12", '"7,12346E+12"', "7.1234567890123e+18"])
+@pytest.mark.parametrize("cell", ["7.12346E+12", '"7,12346E+12"', "7.1234567890123e+18", "7.12346E12"])
 def test_a_rounded_id_is_refused(desk, id_type, cell):
     desk.put("log.csv", "who,when", "12.0,2024-01-02", "#N/A,2024-01-02", f"{cell},2024-01-02")
     with pytest.raises(InputError, match=r"line 4.*spreadsheet rounds"):

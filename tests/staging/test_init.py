@@ -189,3 +189,19 @@ def test_the_file_cannot_write_toml_and_no_customer_is_shown(desk):
 def test_a_file_with_only_a_header_is_refused(desk):
     with pytest.raises(InputError, match="no rows"):
         mapping(desk, "customer_id,order_date,amount")
+
+
+def test_woocommerces_statuses_under_other_headers(desk):
+    rows = [f"{user},{DAY},{status},5" for user, status in (("a", "pending"), ("b", "on-hold"), ("c", "completed"))]
+    assert spend(desk, ["customer,date,status,amount", *rows]) == {"b": 5, "c": 5}
+
+
+def test_a_base_amount_is_no_converted_one(desk):
+    lines = "customer,date,base_amount,total,currency", f"a,{DAY},100,90,EUR"
+    assert {"amount": "total", "currency": "currency"}.items() <= mapping(desk, *lines).items()
+
+
+def test_a_column_that_only_some_files_have_is_pointed_out(desk):
+    desk.put("1.csv", "customer,date,amount", f"a,{DAY},5")
+    desk.put("2.csv", "customer,date,amount,Status", f"b,{DAY},5,cancelled")
+    assert 'CHECK: only some of the files have ["Status"]' in suggest(desk.folder)

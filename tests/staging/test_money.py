@@ -105,3 +105,15 @@ def test_a_file_that_shows_no_decimal_mark_borrows_that_of_the_others(desk, show
             desk.stage(mapping)
     log = desk.stage(mapping if amount else mapping | {"decimal_mark": ","})
     assert events_of(log, "user_id", "amount")[0] == ("ann", amount or 1200)
+
+
+@pytest.mark.parametrize("total", [9, 27])
+def test_a_cancelled_lines_money_goes_whether_or_not_the_total_still_has_it(paid, total):
+    rows = f"mug,1,10,{total},paid", f"pot,1,20,{total},cancelled"
+    assert paid("sku,n,price,total,state", *rows, unit_price="price", order_total="total", status="state") == [
+        ("mug", 9)
+    ]
+
+
+def test_a_sign_and_its_code_are_one_currency(paid):
+    assert paid("sku,n,sum", "mug,1,€5", "pot,1,6 EUR", amount="sum") == [("mug", 5), ("pot", 6)]

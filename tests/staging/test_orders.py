@@ -59,6 +59,7 @@ def test_a_later_row_changes_nothing_earlier(desk):
         ("31-01-2024_10-30.csv", "01-02-2024_09-15.csv", "04"),
         ("jan.csv", "feb.csv", "04"),
         ("x_10.csv", "x_9.csv", "04"),
+        ("export-204511.csv", "export-204587.csv", "03"),
         ("orders-2024-01-31.csv", "fixes-20240201.csv", "01"),
         ("2024-02-01T09-00.csv", "2024-02-01T10-00.csv", "01"),
         ("2024-1-9/orders.csv", "2024-1-10/orders.csv", "01"),
@@ -90,12 +91,6 @@ def test_cancelled_beats_paid_unless_updated_at_says_otherwise(desk):
     desk.put("2024-01-04.csv", f"{HEADER},changed", *rows, "2,bob,2024-01-01,paid,2,2024-01-03 10:00")
     assert money(desk.stage(ORDERS)) == [("bob", 1), ("bob", 2)]
     assert money(desk.stage(ORDERS | {"updated_at": "changed"})) == [("ann", 6), ("bob", 2)]
-
-
-def test_lines_that_each_have_their_own_update_are_one_version(desk):
-    rows = ["1,ann,2024-01-01,paid,1,2024-01-01 10:00,mug", "1,ann,2024-01-01,paid,2,2024-01-01 10:01,pot"]
-    desk.put("lines.csv", f"{HEADER},changed,sku", *rows)
-    assert money(desk.stage(ORDERS | {"updated_at": "changed", "item": "sku"})) == [("ann", 1), ("ann", 2)]
 
 
 @pytest.mark.parametrize(
@@ -176,3 +171,54 @@ def test_a_large_files_lines_keep_their_order(desk):
     desk.put("log.csv", f"{HEADER},note", *rows)
     events = events_of(desk.stage(ORDERS | {"cancelled": "status"}), "user_id", "amount")
     assert len(events) == 120_000 and all(user == f"u{amount:.0f}" for user, amount in events)
+
+
+@pytest.mark.parametrize("item", [{"item": "sku"}, {}])
+def test_lines_that_each_have_their_own_update_are_one_version(desk, item):
+    mug, status = "1,ann,2024-01-01,paid,1,2024-01-01 10:00:01,mug", "shipped" if item else "paid"
+    desk.put("a.csv", f"{HEADER},changed,sku", mug, f"1,ann,2024-01-01,{status},2,2024-01-01 10:00:02,pot")
+    assert money(desk.stage(ORDERS | {"updated_at": "changed"} | item)) == [("ann", 1), ("ann", 2)]
+    desk.put("b.csv", f"{HEADER},changed,sku", mug, f"1,ann,2024-01-01,{status},3,2024-01-01 10:00:03,pot")
+    assert money(desk.stage(ORDERS | {"updated_at": "changed"} | item)) == [("ann", 1), ("ann", 3)]
+
+
+def test_a_line_may_be_cancelled_alone(desk):
+    rows = ["1,ann,2024-01-01,no,1", "1,ann,2024-01-01,yes,2", "2,bob,2024-01-01,yes,3", "2,bob,2024-01-01,,4"]
+    desk.put("a.csv", HEADER, *rows)
+    assert money(desk.stage(ORDERS | {"status": None, "cancelled": "status"})) == [("ann", 1)]
+
+
+@pytest.mark.parametrize("number", ["N/A", "(not set)", "5.12346E+12"])
+def test_a_placeholder_or_a_rounded_number_joins_no_orders(desk, number):
+    desk.put("a.csv", HEADER, *(f"{number},ann,2024-01-01 {hour}:00,paid,10" for hour in (10, 17)))
+    assert money(desk.stage(ORDERS | {"amount": None, "order_total": "amount"})) == [("ann", 10)] * 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "amounts"),
+    [
+        (["ann,10:00,paid,100,x"], ["deleted@site.invalid,10:00,refunded,100,x"], []),
+        (["ann,10:00,paid,100,x"], [",11:00,refunded,100,x"], [100]),
+        (["ann,,paid,100,x"], [",,,8,y"], [8, 100]),
+        (["ann,,paid,100,x"], ["ann,,paid,80,x"], [80]),
+        (["ann,,paid,100,x", "ann,,paid,-30,x"], ["ann,,paid,-30,x"], [100, -30]),
+    ],
+    ids=["erased", "another's", "cut", "edited", "refund again"],
+)
+def test_an_order_at_the_edge_of_two_files(desk, old, new, amounts):
+    for name, rows in (("2024-01-05.csv", old), ("2024-01-06.csv", new)):
+        desk.put(name, f"{HEADER},sku", *("1," + row.replace(",", ",2024-01-02 ", 1) for row in rows))
+    desk.put("2024-01-07.csv", f"{HEADER},sku", "2,zed,2024-01-03,paid,1,x")
+    assert money(desk.stage(ORDERS | {"item": "sku"})) == [*(("ann", amount) for amount in amounts), ("zed", 1)]
+
+
+@pytest.mark.parametrize(("later", "amounts"), [("09:02", [5, 5]), ("17:00", [10, 10])])
+def test_only_a_long_pause_makes_two_orders_of_one_number_customer_and_day(desk, later, amounts):
+    desk.put("a.csv", HEADER, "1,ann,2024-01-01 09:00,paid,10", f"001,ann,2024-01-01 {later},paid,10")
+    log = desk.stage(ORDERS | {"amount": None, "order_total": "amount"})
+    assert ([amount for _, amount in money(log)], log.orders.orders) == (amounts, sum(amounts) / 10)
+
+
+def test_a_negative_row_that_is_called_a_return_is_one(desk):
+    desk.put("a.csv", HEADER, "1,ann,2024-01-01,paid,10", "2,ann,2024-01-02,Returned,-4", "3,bob,2024-01-02,Returned,4")
+    assert money(desk.stage(ORDERS)) == [("ann", 10), ("ann", -4)]

@@ -38,6 +38,7 @@ LEFT_OUT = (
     "excluded_item",
     "zero_quantity",
 )
+_SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "₹": "INR"}
 _CHANGES = ("part_refunds", "filled_from_order", "shared_total", "lowercased")
 
 
@@ -125,7 +126,7 @@ def _require_one_currency(events: Events, currencies: list[str]) -> None:
         if unknown := sorted(set(currencies) - {code.upper() for code in events.rates}):
             named = ", ".join(f'"{code}"' for code in unknown[:10])
             raise InputError(f"`rates` under [events] has no rate for the currency {named}. Add it.", private=named)
-    elif len(currencies) > 1:
+    elif len({_SIGNS.get(one, one) for one in currencies}) > 1:
         named = ", ".join(currencies[:10])
         raise InputError(
             f"The money is in several currencies, which cannot be added: {named}. Under [events], map an amount that "
@@ -145,6 +146,7 @@ def _write_events(job: _Job, folder: Path, budget: ResourceBudget) -> _Notes:
     # Each is a table that the later ones read.
     steps = {
         "filled": events.order,
+        "reused": events.order,
         "old_versions": events.order and (job.shares_days or events.updated_at),
         "repeated_days": job.shares_days,
         "orders": has_status or is_shared or (events.order and events.currency),

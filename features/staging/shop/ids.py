@@ -9,15 +9,13 @@ from features.reading import Column, words
 from features.reading.cells import scratch_database
 from features.settings.mapping import Events
 
-SPREADSHEET_ERRORS = ("#n/a", "#ref!", "#value!", "#name?", "#div/0!", "#null!", "#num!", "#error!", "#nv", "#n/d")
 NOBODY = (
     *words.BLANK,
-    *SPREADSHEET_ERRORS,
-    *("-", "--", "?", "<na>", "(null)", "(none)", "(blank)", "(not set)", "undefined", "unknown"),
+    *("#n/a", "-", "--", "?", ",", "<na>", "(null)", "(none)", "(blank)", "(not set)", "undefined", "unknown"),
     *("guest", "anonymous", "deleted", "[deleted]", "redacted", "[redacted]", "invalid request"),
     "deleted@site.invalid",
 )
-ROUNDED = r"^\s*\d([.,]\d+)?[eE]\+\d+\s*$"
+ROUNDED = r"^\s*\d(([.,]\d+)?[eE]\+|[.,]\d+E)\d+\s*$"
 _OTHER_IDS = ("merchant_id", "item_id", "category_id", "brand_id")
 
 

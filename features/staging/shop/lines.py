@@ -15,7 +15,7 @@ from features.reading.scan import REJECTS, refuse
 from features.schema import ACTIONS, BUY, RETURN
 from features.settings.mapping import Events
 from features.staging.dataset import FileNotes, ParseResult, Span
-from features.staging.shop.ids import id_values, identified
+from features.staging.shop.ids import NOBODY, ROUNDED, id_values, identified
 from features.staging.shop.mapped_columns import row_filters
 from features.staging.shop.statuses import is_among, no_purchase, plain
 
@@ -87,6 +87,8 @@ def _values(events: Events) -> dict[str, Any]:
         **{name: spellings(kept) for name, (_, kept) in row_filters(events).items()},
         "action_words": list(codes),
         "action_codes": list(codes.values()),
+        "placeholders": list(NOBODY),
+        "rounded": ROUNDED,
         "not_currency": _NOT_CURRENCY,
         "buy": BUY,
         "return": RETURN,

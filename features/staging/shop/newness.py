@@ -14,7 +14,7 @@ from features.staging.file_cache import StagedFile
 # 2024-01-31, 20240131 or 2024_01, and any time after it. Not the year of 31-01-2024_10-30.
 _YEAR_LAST = re.compile(r"(?<!\d)\d\d?[-_. ]\d\d?[-_. ](19|20)\d\d(?!\d)")
 _YEAR_FIRST = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)(?:[-_./ ](\d\d?)[-_./ ](\d\d?)(?!\d)|(\d\d)(\d\d)|[-_./]?(\d\d)(?!\d))"
+    r"(?<!\d)((?:19|20)\d\d)(?:[-_./ ](\d\d?)[-_./ ](\d\d?)(?!\d)|(\d\d)(\d\d)|[-_./](\d\d)(?!\d))"
 )
 
 

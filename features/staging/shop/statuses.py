@@ -11,7 +11,8 @@ def _words(text: str) -> tuple[str, ...]:
 
 _REVERSED_ANYWHERE = _words("""
     cancelled | canceled | order cancelled | order canceled | cancelled by customer | cancelled by buyer |
-    cancelled by seller | refunded | fully refunded | order refunded | returned | voided | void | trash | deleted |
+    cancelled by seller | cancelled by admin | canceled by admin | canceled by customer | cancel |
+    refund | refunded | fully refunded | order refunded | returned | voided | void | trash | deleted |
     reversed | chargeback | charged back | shipped   returned to seller | shipped   rejected by buyer |
     storniert | abgebrochen | erstattet | rückerstattet | zurückerstattet | retourniert |
     annulé | annulée | remboursé | remboursée | cancelado | cancelada | anulado | anulada | reembolsado | reembolsada |
@@ -23,7 +24,8 @@ _REVERSED_ANYWHERE = _words("""
 REVERSED = (*_REVERSED_ANYWHERE, *(word for layout in LAYOUTS.values() for word in layout.reversed))
 # It may yet be paid for.
 UNPAID = _words("""
-    failed | payment failed | payment error | declined | denied | rejected | expired | unpaid | not paid | incomplete |
+    failed | failure | payment failed | payment declined |
+    payment error | declined | denied | rejected | expired | unpaid | not paid | incomplete |
     abandoned | draft | checkout draft | auto draft | quotation | quotation sent | pending payment | payment pending |
     awaiting payment | awaiting check payment | awaiting bank wire payment |
     requires payment method | wc pending | fraud | suspected fraud |

@@ -13,7 +13,7 @@
             or suffix({{ id }}, '0') and (contains({{ id }}, '.') or contains({{ id }}, ','))
         ) then {{ id }}
         when regexp_full_match({{ id }}, '\de\+0\d') then {{ id }}::double::bigint::varchar
-        else nullif(regexp_replace({{ unguarded }}, '^(\d+)[.,]00?$', '\1'), '')
+        else nullif(regexp_replace({{ unguarded }}, '^(\d+)[.,]00?$|^(\d{4,})[.,]0+$', '\1\2'), '')
     end
 {%- endmacro %}
 
@@ -25,4 +25,7 @@
     {%- endif -%}
 {%- endmacro %}
 
-{% macro is_nobody(id) -%} list_contains($nobody, lower({{ id }})) {%- endmacro %}
+{# A spreadsheet's errors look alike in every language: #N/A, #REF!, #NAME?, #WERT!. #}
+{% macro is_nobody(id) -%}
+    (list_contains($nobody, lower({{ id }})) or prefix({{ id }}, '#') and regexp_matches({{ id }}, '^#(\pL/\pL|NV|.*[!?])$'))
+{%- endmacro %}

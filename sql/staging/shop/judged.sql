@@ -7,13 +7,14 @@ select
     case
         when not is_kept then {{ reasons.index("not_kept") }}
         when code is null then {{ reasons.index("ignored_action") }}
-        {% if "returns" in kept %}
         -- A return counts if its purchase does, even when its own status is "refunded".
-        when is_return and is_void or is_cancelled or has_excluded_status
-            and not (is_return and is_void is not null and regexp_matches(lower(status), 'refund|return|退'))
-        {% else %}
-        when is_cancelled or has_excluded_status
-        {% endif %}
+        when is_cancelled {{ "or is_return and is_void" if "returns" in kept }} or has_excluded_status and not (
+            is_return and (
+                {{ "is_void is not null and regexp_matches(lower(status), 'refund|return|退') or" if "returns" in kept }}
+                {# Of a negative row, these words say what it is, and not what became of a purchase. #}
+                {{ "lower(status) in ('refund', 'return', 'returned')" if events.exclude_statuses is none else "false" }}
+            )
+        )
             then {{ reasons.index("excluded_status") }}
         when day is null then {{ reasons.index("undated") }}
         when user_id is null then {{ reasons.index("anonymous") }}
@@ -35,7 +36,7 @@ from (
         coalesce(lines.{{ name }}, orders.{{ name }}) as {{ name }},
         {% endfor %}
         if(lines.status is null, coalesce(orders.has_excluded_status, false), lines.has_excluded_status) as has_excluded_status,
-        coalesce(orders.is_cancelled, lines.is_cancelled) as is_cancelled,
+        coalesce(lines.is_cancelled, orders.is_cancelled) as is_cancelled,
         is_return or coalesce(code = $buy and coalesce(lines.order_total, orders.order_total) < 0, false) as is_return,
         was_filled
             {% for name in ("status", "order_total") %}

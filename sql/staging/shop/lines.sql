@@ -6,9 +6,18 @@ select
     lowercased,
     day,
     moment,
-    {% for name in ("merchant_id", "item_id", "category_id", "brand_id", "order_id", "status", "updated_at", "order_total") if name in mapped %}
+    {% for name in ("merchant_id", "item_id", "category_id", "brand_id", "status", "updated_at", "order_total") if name in mapped %}
     {{ name }},
     {% endfor %}
+    {% if events.order %}
+    case
+        when list_contains($placeholders, lower(order_id)) then null
+        -- Of rounded numbers, only the time tells the orders apart.
+        when contains(order_id, '+') and regexp_matches(order_id, $rounded) then order_id || moment
+        -- A spreadsheet drops leading zeros.
+        else ltrim(order_id, '#0')
+    end as order_id,
+    {% endif %}
     {% for name in ("quantity", "discount", "refund", "order_discount", "order_refund") if name in mapped %}
     abs({{ name }}) as {{ name }},
     {% endfor %}
@@ -19,7 +28,7 @@ select
     {% for _ in events.charges %}coalesce(abs(charge_{{ loop.index0 }}), 0) + {% endfor %}0 as charges,
     {% endif %}
     {% if events.cancelled %}
-    coalesce(lower(cancelled) not in ({{ (words.NO + words.BLANK) | quoted }}), false) as is_cancelled,
+    if(lower(cancelled) in ({{ words.BLANK | quoted }}), null, lower(cancelled) not in ({{ words.NO | quoted }})) as is_cancelled,
     {% endif %}
     {% if events.currency %}
     if(lower(currency) in ({{ words.BLANK | quoted }}), null, upper(currency)) as currency,

@@ -21,16 +21,20 @@ versions as (
         list(hash(item_id)) filter (item_id is not null) as items,
         bool_and(is_return) as is_refund,
         min(lower(status)) as status,
-        bool_or(is_reversed) as is_reversed,
-        coalesce(max(order_refund), sum(refund), 0) as refunded,
-        coalesce(bool_or(status ilike '%refund%'), false) as says_refunded,
-        bool_or(has_excluded_status) as is_excluded,
         bool_or(position = top) as starts_file,
-        bool_or(position = bottom) as ends_file
+        bool_or(position = bottom) as ends_file,
+        bool_or(is_reversed) as is_reversed,
+        -- The rest is of the order in the whole file, since some tables date each line's own update.
+        max(updated_at) over in_file as last_update,
+        bool_or(bool_or(is_reversed)) over in_file as has_reversal,
+        bool_or(coalesce(bool_or(status ilike '%refund%'), false)) over in_file as says_refunded,
+        max(coalesce(max(order_refund), sum(refund), 0)) over in_file as refunded,
+        bool_or(bool_or(has_excluded_status)) over in_file as is_excluded
     from lines
     semi join contested using (order_key)
     join edges using (age)
     group by order_key, minute, age, updated_at
+    window in_file as (partition by order_key, age)
 ),
 
 ranked as (
@@ -40,7 +44,8 @@ ranked as (
         if(bool_or(minute::time = '00:00') over (partition by order_key), hash(order_key), hash(order_key, minute)) as identity,
         row_number() over (
             partition by order_key
-            order by updated_at nulls first, is_reversed, says_refunded, refunded, recency, not is_excluded, age, minute
+            order by not is_refund, last_update nulls first, has_reversal, says_refunded, refunded, recency, not is_excluded,
+                age, updated_at nulls first, minute
         ) as newness
     from versions
     join files using (age)
@@ -53,31 +58,35 @@ different as (
     qualify newness = max(newness) over (partition by identity, checksum)
 ),
 
-replaced as (
-    select old.order_key, old.newness
-    from different as old
-    join different as new on new.identity = old.identity and new.newness > old.newness
-    where
-        (old.age <> new.age or old.updated_at is distinct from new.updated_at)
-        and (list_has_any(old.contents, new.contents) or not (
+-- Each version with each newer one, and whether it stands beside that or is replaced by it.
+compared as (
+    select
+        old.order_key,
+        old.newness,
+        coalesce(old.status = new.status, true) and old.is_reversed = new.is_reversed as is_alike,
+        old.age = new.age and old.updated_at is not distinct from new.updated_at
+        or not list_has_any(old.contents, new.contents) and (
             -- Money given back is no version of the purchase.
             old.is_refund <> new.is_refund
-            or coalesce(old.status = new.status, true) and old.is_reversed = new.is_reversed and (
-                -- Some tables date each line's own update.
-                old.age = new.age and coalesce(not list_has_any(old.items, new.items), false)
-                -- One export in parts, cut inside the order.
-                or coalesce(old.updated_at = new.updated_at, true) and (
+            -- Lines of one order, each updated on its own.
+            or old.age = new.age and coalesce(
+                not list_has_any(old.items, new.items), is_alike and new.updated_at - old.updated_at < interval 1 minute
+            )
+            -- One export in parts, cut inside the order.
+            or is_alike and coalesce(old.last_update = new.last_update, true)
+                and not coalesce(list_has_any(old.items, new.items), false) and (
                     {% for first, second in (("old", "new"), ("new", "old")) %}
                     {{ first }}.ends_file and {{ second }}.starts_file and (
                         {{ second }}.age - {{ first }}.age between 1 and 1 + old.whole_files
-                        or coalesce({{ second }}.part - {{ first }}.part between 1 and 1 + old.whole_files, false)
+                        or {{ second }}.part - {{ first }}.part between 1 and 1 + old.whole_files
                     ) {{ "or" if loop.first }}
                     {% endfor %}
                 )
-            )
-        ))
+        ) as stands
+    from different as old
+    join different as new on new.identity = old.identity and new.newness > old.newness
 )
 
 select order_key, minute, age, updated_at, lines
 from ranked
-anti join (select order_key, newness from different except from replaced) using (order_key, newness)
+anti join (select order_key, newness from different except select order_key, newness from compared where stands is not true) using (order_key, newness)

@@ -10,8 +10,9 @@ numbered as (
         day,
         bool_or(is_return) as has_return,
         bool_or(code = $buy and is_kept and not is_return) and coalesce(max(order_total), 0) >= 0 as is_purchase,
-        bool_or(is_cancelled) or coalesce(bool_and(has_excluded_status) filter (status is not null and not is_return), false)
-            as is_void
+        coalesce(
+            bool_and(is_cancelled) or bool_and(has_excluded_status) filter (status is not null and not is_return), false
+        ) as is_void
     from lines
     semi join (select order_id from lines where is_return) using (order_id)
     group by all

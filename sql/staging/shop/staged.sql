@@ -11,7 +11,7 @@ select
     {{ absent.get(name, "null::double") }} as {{ name }},
     {% endfor %}
     {{ "is_reversal is not null" if events.status else "false" }} as has_excluded_status,
-    {{ "coalesce(is_reversal, false) or " if events.status }}is_cancelled as is_reversed
+    coalesce({{ "is_reversal or " if events.status }}is_cancelled, false) as is_reversed
 from (select *, file_index as batch, file_row_number as position from read_parquet($paths, hive_partitioning = false))
 join (select batch, file, age from files) using (batch, file)
 {{ "left join excluded_statuses using (batch, status)" if events.status }}

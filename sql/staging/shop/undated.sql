@@ -5,7 +5,7 @@ with lines as (
         file_row_number as position,
         {{ "null as order_id," if not events.order }}
         false
-        {{ "or is_cancelled" if events.cancelled }}
+        {{ "or coalesce(is_cancelled, false)" if events.cancelled }}
         {{ "or coalesce(list_contains($excluded::varchar[], status), false)" if events.status }}
         as is_excluded
     from read_parquet($lines, hive_partitioning = false)

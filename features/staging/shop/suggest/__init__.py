@@ -90,6 +90,8 @@ def suggest(path: Path) -> str:
         lines.append('# exclude_items = ["POST"]  # lines that are no product, such as postage')
     if not sample.layout and (unplaced := _unplaced(sample, draft)):
         lines.append(f"# Could not place: {', '.join(map(toml, unplaced))}")
+    if sample.uneven:
+        lines.append(f"# CHECK: only some of the files have {toml(sample.uneven)}, so those cannot be mapped.")
     return "\n".join(lines) + "\n" + _TARGET
 
 
@@ -153,6 +155,9 @@ def _note_statuses(sample: Sample, draft: Draft) -> None:
         draft.note("status", "CHECK: {} has too many values to be a status.", header)
         return
     headers = sample.tables[0].cells.header
+    # Together, these words are WooCommerce's, whatever the headers are.
+    if not sample.layout and {"pending", "on-hold"} <= {status.lower() for status in seen}:
+        draft.put("exclude_statuses", ["pending", "failed", "cancelled", "refunded", "checkout-draft", "trash"])
     excluded = draft.values.get("exclude_statuses", no_purchase(headers))
     left_out = [status for status in seen if is_among(status, excluded)]
     counted = [status for status in seen if status not in left_out]

@@ -19,11 +19,13 @@ def place_known(sample: Sample, layout: Layout, draft: Draft) -> None:
     events = sample.only(sample.fitting(draft.values["keep_rows"])) if "keep_rows" in draft.values else sample
     for key, names in (layout.columns | (money.columns if money else {})).items():
         _place(events if key == "item" else sample, draft, key, names)
-    draft.put("keep_rows", [{header: ["*"]} for header in sample.filled(layout.paid_at)[:1]])
+    if "status" not in draft.values:
+        draft.put("keep_rows", [{header: ["*"]} for header in sample.filled(layout.paid_at)[:1]])
     draft.put("footer", layout.footer)
     if money:
         draft.note("money", money.means)
         _keep_included_charges(sample, draft, money)
+    _drop_other_currencies(sample, draft)
     _guess_renamed(sample, draft)
     if not money and not layout.payee:
         guess_money(sample, draft)
@@ -79,6 +81,19 @@ def _keep_included_charges(sample: Sample, draft: Draft, money: Money) -> None:
             draft.put(
                 "charges", [header for header in charges if header in included or not sample.numbers(header).sum()]
             )
+
+
+def _drop_other_currencies(sample: Sample, draft: Draft) -> None:
+    """Beside a converted total, postage and refunds may still be in the buyer's currency."""
+    if not (total := draft.header("order_total")):
+        return
+
+    def signs(header: str) -> set[str]:
+        return set(sample.rows[header].str.extract(r"(\p{Lu}*\p{Sc}|\p{Lu}{3})").drop_nulls())
+
+    for key in ("charges", *_SUMS):
+        if (header := draft.header(key)) and signs(total) and signs(header) - signs(total):
+            draft.note("money", "CHECK: {} is in other currencies, so it is not taken off.", draft.values.pop(key))
 
 
 def _drop_unsupported(draft: Draft) -> None:

@@ -14,7 +14,9 @@ OF_ORDERS = ("order_total", "order_discount", "order_refund")
 _CURRENCY = (
     r"(?i)^(usd|eur|gbp|jpy|cny|cad|aud|chf|inr|brl|mxn|sek|nok|dkk|pln|czk|nzd|sgd|hkd|krw|zar|aed|idr|pkr|ngn)$"
 )
-_CONVERTED = re.compile(r"(?<![a-z])(usd|eur|gbp|inr|brl|cad|aud|converted|base)(?![a-z])", re.IGNORECASE)
+_CONVERTED = re.compile(
+    r"(?<![a-z])(usd|eur|gbp|inr|brl|cad|aud|converted|base.?currency)(?![a-z])|\(base\)", re.IGNORECASE
+)
 _ROUNDING = 0.03
 _ABOUT_MONEY = re.compile(r"amount|total|price|value|revenue|sales|paid|cost|sum", re.IGNORECASE)
 _RATE = re.compile(r"%|percent|pct|rate", re.IGNORECASE)

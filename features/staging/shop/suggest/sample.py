@@ -47,6 +47,8 @@ class Sample:
     rows: pl.DataFrame
     # For each row, its position in `tables`.
     files: pl.Series
+    # The headers that only some of the files have.
+    uneven: list[str]
 
     def present(self, names: Iterable[str]) -> list[str]:
         """The headers that go by these names, best first."""
@@ -131,7 +133,8 @@ def read_sample(path: Path) -> Sample:
     if not sum(part.height for part in parts):
         raise InputError(f"{path} has a header and no rows. Give an export with orders in it: their values matter too.")
     numbers = pl.Series("file", [at for at, part in enumerate(parts) for _ in range(part.height)], pl.Int32)
-    return Sample(recognise(tuple(shared.values())), [table for table, _ in alike], pl.concat(parts), numbers)
+    uneven = sorted({column.name for _, frame in alike for key, column in frame.items() if key not in shared})
+    return Sample(recognise(tuple(shared.values())), [table for table, _ in alike], pl.concat(parts), numbers, uneven)
 
 
 def _opened(file: Path) -> Table:
