@@ -147,6 +147,7 @@ def _write_events(job: _Job, folder: Path, budget: ResourceBudget) -> _Notes:
     steps = {
         "filled": events.order,
         "reused": events.order,
+        "copies": events.order and job.shares_days,
         "old_versions": events.order and (job.shares_days or events.updated_at),
         "repeated_days": job.shares_days,
         "orders": has_status or is_shared or (events.order and events.currency),
@@ -167,7 +168,7 @@ def _write_events(job: _Job, folder: Path, budget: ResourceBudget) -> _Notes:
         select = render("staging/shop/events", **shape, joined=joined)
         write_buckets(database, select, folder, job.buckets, text_ids=events.id_type == "text")
         counts, currencies = _count_lines(database, job, folder)
-        for name in {"old_versions", "repeated_days"}.intersection(kept):
+        for name in {"copies", "old_versions", "repeated_days"}.intersection(kept):
             for age, lines in database.execute(f"select age, sum(lines) from {name} group by age").fetchall():
                 counts[age]["superseded"] += lines
         return _Notes(bucket_notes(database, folder, job.buckets), [dict(+one) for one in counts], currencies)

@@ -1,6 +1,7 @@
 {# One row a line that no other file repeats or replaces. #}
 select lines.*
 from ({% include "staging/shop/whole.sql" %}) as lines
+{{ "anti join copies using (order_key, age)" if "copies" in kept }}
 {% if "old_versions" in kept %}
 anti join old_versions as old
     on old.order_key = lines.order_key and old.age = lines.age and old.minute is not distinct from lines.minute

@@ -1,5 +1,9 @@
 -- One row a version of an order that a newer one replaces. A version is an order's lines in one file, as of one update.
-with lines as not materialized (from ({% include "staging/shop/whole.sql" %}) where order_id is not null),
+with lines as not materialized (
+    from ({% include "staging/shop/whole.sql" %})
+    {{ "anti join copies using (order_key, age)" if "copies" in kept }}
+    where order_id is not null
+),
 
 contested as (
     select order_key from lines group by all having min(age) < max(age) or min(updated_at) < max(updated_at)
@@ -51,7 +55,7 @@ ranked as (
     join files using (age)
 ),
 
--- Overlapping exports repeat most orders as they were. Only the others need comparing two by two.
+-- Of versions with the same lines only the newest can stand, so only the others need comparing two by two.
 different as (
     select *, count_if(starts_file and ends_file) over (partition by identity) as whole_files
     from ranked
@@ -85,8 +89,14 @@ compared as (
         ) as stands
     from different as old
     join different as new on new.identity = old.identity and new.newness > old.newness
+),
+
+standing as (
+    select order_key, newness from different
+    except
+    select order_key, newness from compared where stands is not true
 )
 
 select order_key, minute, age, updated_at, lines
 from ranked
-anti join (select order_key, newness from different except select order_key, newness from compared where stands is not true) using (order_key, newness)
+anti join standing using (order_key, newness)
