@@ -76,9 +76,8 @@ class Full:
         alone, share = margins(trees, watched), sizing.linear_share
         averaged = (1 - share) * alone + share * linear.margins(watched[:, : len(features)], watched_members)
         # Averaging gains so reliably that only a clear loss on validation, not noise, may overrule it.
-        # The bar rises with the overlap of cutoffs, but for the part that clustering by user allows for already.
-        z = Z_95 * (sizing.overlap / Sizing.of(validation).overlap) ** 0.5
-        if clearly_better(validation.labels, alone, averaged, validation.users, z=z):
+        # Clustering by user is erratic where few users repeat, so the bar rises with the cutoffs' overlap instead.
+        if clearly_better(validation.labels, alone, averaged, z=Z_95 * sizing.overlap**0.5):
             share = 0.0
         tuned = replace(params, rounds=trees.num_boosted_rounds(), linear_share=share)
         return Fit(cls(inputs, trees, linear, share), tuned, rows.labels, labels)
