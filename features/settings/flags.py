@@ -1,6 +1,7 @@
 """Command lines derived from the settings, and how errors become exit statuses."""
 
 import inspect
+import io
 import os
 import re
 import signal
@@ -74,6 +75,9 @@ def command_line(name: str, summary: str | None, *commands: Callable[..., None] 
 
 def run(app: App, argv: list[str] | None = None) -> None:
     """Ends with a message instead of a traceback: status 2 for wrong input, 1 for other known faults."""
+    # A TOML or a CSV that is printed must be UTF-8 whatever the locale, and cron's is often ASCII.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     # While the program loaded, Ctrl-C simply ended it. A command has temporary files to remove first.
     if is_abrupt := signal.getsignal(signal.SIGINT) == signal.SIG_DFL:
         signal.signal(signal.SIGINT, signal.default_int_handler)

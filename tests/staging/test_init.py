@@ -1,5 +1,8 @@
 """What `init` makes of a file in no known layout."""
 
+import os
+import subprocess
+import sys
 import tomllib
 from datetime import date
 
@@ -205,3 +208,17 @@ def test_a_column_that_only_some_files_have_is_pointed_out(desk):
     desk.put("1.csv", "customer,date,amount", f"a,{DAY},5")
     desk.put("2.csv", "customer,date,amount,Status", f"b,{DAY},5,cancelled")
     assert 'CHECK: only some of the files have ["Status"]' in suggest(desk.folder)
+
+
+def test_a_column_of_numbers_is_mapped_despite_a_typographic_minus_or_a_dirty_cell(desk):
+    lines = ["customer,date,quantity,unit_price", f"a,{DAY},3,5", f"a,{DAY},\u22121,5"]
+    assert spend(desk, lines) == {"a": 10}
+    with pytest.raises(InputError, match="line 4, column 'quantity'"):
+        spend(desk, [*lines, f"a,{DAY},about 2,5"])
+
+
+def test_the_toml_is_utf_8_in_any_locale(desk):
+    path = desk.put("orders.csv", "客户编号,下单时间", f"a,{DAY}")
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    printed = subprocess.check_output([sys.executable, "-m", "features", "init", path], env=env)
+    assert tomllib.loads(printed.decode())["events"]["user"] == "客户编号"

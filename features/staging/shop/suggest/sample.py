@@ -26,7 +26,8 @@ USUAL = {
 _UNIT = re.compile(r"\s*(\(.*\)|\[.*\]|[ _](in[ _])?(usd|eur|gbp|inr|brl|cad|aud))\s*$", re.IGNORECASE)
 _WITH_TAX = re.compile(r"\binc|\binkl|brutto|gross|ttc", re.IGNORECASE)
 _NUMBER = (
-    r"^[-+('\s]*(\p{Lu}{0,3}\p{Sc}|\p{L}{2,3}\.?)?[-\s]*[.,]?\d[\d\s.,']*([eE][-+]?\d+)?(\p{Sc}|%|\p{L}{1,3})?[-)]?$"
+    r"^[-\u2212+('\s]*(\p{Lu}{0,3}\p{Sc}|\p{L}{2,3}\.?)?[-\s]*"
+    r"[.,]?\d[\d\s.,']*([eE][-+]?\d+)?(\p{Sc}|%|\p{L}{1,3})?[-)]?$"
 )
 
 
@@ -79,7 +80,8 @@ class Sample:
         return self.share(header, ROUNDED) > 0
 
     def is_numeric(self, header: str) -> bool:
-        return self.share(header, _NUMBER) >= 0.9
+        """A few other cells do not count: `check` names them, where leaving the column out would hide them."""
+        return self.share(header, _NUMBER) > 0.5
 
     def numbers(self, header: str) -> pl.Series:
         """Read roughly, and without a sign: good enough to compare columns, which is all that they are for."""
@@ -88,7 +90,7 @@ class Sample:
         return digits.str.replace_all(rf"[^\d{mark}]", "").str.replace(",", ".").cast(pl.Float64, strict=False)
 
     def is_negative(self, header: str) -> pl.Series:
-        return self.rows[header].str.contains("[-(]").fill_null(False)
+        return self.rows[header].str.contains("[-\u2212(]").fill_null(False)
 
     def groups(self, *headers: str | None) -> pl.Series:
         """Equal for the rows of one file that agree in these columns."""
