@@ -65,8 +65,17 @@ class DoNotContact:
 
     def require_same_kind(self, users: pl.Series) -> None:
         """A row with no entry of a kind that the customers' ids are would leave that person on the list."""
-        kinds = kind_of(users).drop_nulls().unique().sort()
+        user_kinds = kind_of(users)
+        kinds = user_kinds.drop_nulls().unique().sort()
         entries = self.entries.with_columns(kind=kind_of(self.entries["cell"]))
+        numbers = users.filter(user_kinds == "numbers")
+        if "e-mail addresses" in kinds and _is_long(numbers).sum() > 0.9 * len(numbers):
+            # Beside addresses, these are telephone numbers, and a customer's number would match none of them.
+            kinds = kinds.replace("numbers", "telephone numbers")
+            is_telephone = (pl.col("kind") == "numbers") & _is_long(entries["cell"])
+            entries = entries.with_columns(
+                kind=pl.when(is_telephone).then(pl.lit("telephone numbers")).otherwise("kind")
+            )
         is_usable = pl.col("kind").is_in(kinds.implode())
         # Text is a header that we do not know, or a note, unless the file has nothing else.
         is_note = pl.col("kind").is_in(["names", "codes"]) & ((pl.col("line") == 1) | is_usable.any())
@@ -76,6 +85,11 @@ class DoNotContact:
                 f"customers are {' and '.join(kinds)}, so those entries would match nobody. "
                 "Give the file the ids that the log has, or map `user` to the column that it uses."
             )
+
+
+def _is_long(numbers: pl.Series) -> pl.Series:
+    """Enough for a telephone number."""
+    return numbers.str.count_matches(r"\d") >= 7
 
 
 def _cells(rows: pl.Series, user: Column, keys: tuple[str, ...]) -> pl.DataFrame:

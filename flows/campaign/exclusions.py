@@ -42,10 +42,8 @@ def find_exclusions(
         # A few users say nothing of what kinds of id the log has.
         if not is_lookup:
             file.require_same_kind(pl.concat([users.cast(pl.String), aliases["alias"]]))
-        named["The do-not-contact file names"], entries = (
-            _under_any_id(file.entries["cell"], aliases),
-            int(file.entries["is_id"].sum()),
-        )
+        named["The do-not-contact file names"] = _under_any_id(file.entries["cell"], aliases)
+        entries = int(file.entries["is_id"].sum())
     if answers is not None:
         earlier = carried_ids(settings.out, REFUSALS)
         unanswered = earlier.filter(~earlier.is_in(answers["user_id"].implode()))

@@ -102,6 +102,7 @@ def test_a_list_may_be_empty(excluded, content):
         (NUMBERS, "Customer\n7\nann@x.org\n", "e-mail addresses, the first on line 3"),
         (NUMBERS, "Email,Name\nann@x.org,Ann\n", "e-mail addresses"),
         (ADDRESSES, "user_id,opens\n12054,1\n", "has numbers"),
+        ([*ADDRESSES, "+15550100001"], "12054\n", "has numbers.*addresses and telephone numbers"),
         (ADDRESSES, "Ann Smith\nBob Jones\n", "has names"),
         (["C-001"], "Ann Smith\nBob Jones\n", "has names, the first on line 2, but the log's customers are codes"),
         (NUMBERS, "Customer\n7.12346E+12\n", "line 2: a spreadsheet has rounded"),

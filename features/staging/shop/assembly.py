@@ -197,7 +197,7 @@ def _count_lines(database: Database, job: _Job, folder: Path) -> tuple[list[Coun
 def _values(job: _Job) -> dict[str, Any]:
     return {
         "paths": [glob.escape(str(batch / LINES)) for batch in job.batches],
-        "excluded_items": spellings(job.events.exclude_items),
+        "excluded_items": spellings(item.removesuffix(".0") for item in job.events.exclude_items),
         "currencies": [code.upper() for code in job.events.rates],
         "rates": list(job.events.rates.values()),
         "one_shop": ONE_SHOP,
