@@ -18,6 +18,9 @@ USUAL_ACTIONS: dict[Action, tuple[str, ...]] = {
     "return": ("return", "refund"),
     "ignore": ("remove_from_cart",),
 }
+# The keys of [events] that mean nothing without an order column, and without a money column.
+NEED_ORDER = ("order_total", "order_discount", "order_refund", "updated_at")
+NEED_MONEY = ("charges", "discount", "order_discount", "refund", "order_refund", "rates")
 
 
 def _as_words(value: Any) -> Any:
@@ -123,11 +126,10 @@ class Events(File):
     def _consistent(self) -> Self:
         if self.amount and self.unit_price:
             raise ValueError("give only one of amount and unit_price")
-        for key in ("charges", "discount", "order_discount", "refund", "order_refund", "rates"):
+        for key in NEED_MONEY:
             if getattr(self, key) and not self.money:
                 raise ValueError(f"{key} needs the amount, unit_price or order_total column; name it too")
-        of_orders = ("order_total", "order_discount", "order_refund", "updated_at")
-        needs = dict.fromkeys(of_orders, "order") | {"actions": "action", "exclude_items": "item"}
+        needs = dict.fromkeys(NEED_ORDER, "order") | {"actions": "action", "exclude_items": "item"}
         for key, column in needs.items():
             if getattr(self, key) and not getattr(self, column):
                 raise ValueError(f"{key} needs the {column} column; name it too")

@@ -17,6 +17,7 @@ from features.staging.batches import in_batches
 from features.staging.dataset import Dataset, FileNotes, InputFile, ParseResult
 from features.staging.file_cache import FileVersion, Parser, StagedFile, fingerprint_all, folders_of, stage_files
 from features.staging.inputs import dataset_of, find_inputs
+from features.staging.shop.ids import user_cells
 
 CONTACTS, ANSWERS, ALIASES = "contacts.parquet", "answers.parquet", "aliases.parquet"
 
@@ -130,7 +131,7 @@ def _parse_answers(dataset: Dataset, file: InputFile, folder: Path, budget: Reso
 
 def _parse_aliases(dataset: Dataset, file: InputFile, folder: Path, budget: ResourceBudget) -> ParseResult:
     table = _open(dataset, file)
-    names = [name for name in table.positions if name.startswith("user_")][1:]
+    names = user_cells(table.positions)[1:]
     return _write(dataset, table, partial(render, "staging/aliases", names=names), folder / ALIASES, budget)
 
 

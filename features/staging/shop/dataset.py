@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -111,9 +110,8 @@ class Shop(Dataset):
     def open(self, file: InputFile) -> Table:
         events, users, items = self.events, self.settings.users, self.settings.items
         if file.role == "events":
-            opening = partial(open_tables, [file.path, *file.others]) if file.others else partial(open_table, file.path)
-            mark = events.decimal_mark or file.decimal_mark
-            return opening(event_columns(events), events.encoding, footer=events.footer, decimal_mark=mark)
+            paths, mark = [file.path, *file.others], events.decimal_mark or file.decimal_mark
+            return open_tables(paths, event_columns(events), events.encoding, footer=events.footer, decimal_mark=mark)
         if file.role == "users" and users:
             return open_table(file.path, profile_columns(users, events), users.encoding)
         if file.role == "items" and items:

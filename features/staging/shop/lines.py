@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 
 from features.engine.database import Database, ResourceBudget, connect, render
-from features.errors import InputError
 from features.reading import Column, Table, scan, words
-from features.reading.scan import REJECTS, refuse
+from features.reading.cells import REJECTS, unlike
+from features.reading.scan import refuse
 from features.schema import ACTIONS, BUY, RETURN
 from features.settings.mapping import Events
 from features.staging.dataset import FileNotes, ParseResult, Span
@@ -70,7 +70,7 @@ def _undated(
     if positions.is_empty():
         return REJECTS.to_frame()
     if len(table.paths) > 1:
-        raise InputError("An order has no date.")
+        raise unlike(table.paths)
 
     def line_numbers(rows: str) -> pl.DataFrame:
         return database.frame(f"select line from ({rows}) order by line")

@@ -1,11 +1,11 @@
 """The mapping of a platform's export, from its layout."""
 
-from features.settings.mapping import Words
+from features.settings.mapping import NEED_MONEY, NEED_ORDER, Words
 from features.staging.shop.layouts import Layout, Money
 from features.staging.shop.suggest.customers import guess_users, place_users
 from features.staging.shop.suggest.draft import Draft
 from features.staging.shop.suggest.guessing import FEW, guess_status, guess_time_and_order, place_item
-from features.staging.shop.suggest.money import LINE_MONEY, OF_ORDERS, charges_within, guess_money
+from features.staging.shop.suggest.money import LINE_MONEY, charges_within, guess_money
 from features.staging.shop.suggest.sample import Sample
 
 # Blank until something happens, so a later file may fill them.
@@ -99,10 +99,10 @@ def _drop_other_currencies(sample: Sample, draft: Draft) -> None:
 def _drop_unsupported(draft: Draft) -> None:
     """A trimmed export may lack the columns that others depend on."""
     values = draft.values
-    if "order" not in values and (dropped := [values.pop(key) for key in (*OF_ORDERS, "updated_at") if key in values]):
+    if "order" not in values and (dropped := [values.pop(key) for key in NEED_ORDER if key in values]):
         draft.note("money", "CHECK: {} cannot be used without the order's number.", dropped)
     if not values.keys() & {"order_total", *LINE_MONEY}:
-        for key in (*_SUMS, "charges", "currency"):
+        for key in (*NEED_MONEY, "currency"):
             values.pop(key, None)
 
 

@@ -10,7 +10,6 @@ from features.staging.shop.suggest.draft import Draft
 from features.staging.shop.suggest.sample import USUAL, Sample
 
 LINE_MONEY = ("amount", "unit_price")
-OF_ORDERS = ("order_total", "order_discount", "order_refund")
 _CURRENCY = (
     r"(?i)^(usd|eur|gbp|jpy|cny|cad|aud|chf|inr|brl|mxn|sek|nok|dkk|pln|czk|nzd|sgd|hkd|krw|zar|aed|idr|pkr|ngn)$"
 )
