@@ -55,14 +55,16 @@ def demo(
     folder: Path,
     /,
     *,
-    scale: Annotated[float | None, Parameter(help="1 is the real size, 1.9 GB (default: 0.04)")] = None,
+    shop: Annotated[bool, Parameter(help="a shop's order export and its TOML, in place of T-mall's files")] = False,
+    scale: Annotated[float | None, Parameter(help="1 is full size: 1.9 GB, or 1.2 for a shop (default: 0.04)")] = None,
     seed: int = 0,
 ) -> None:
-    """Generate T-mall-shaped files."""
+    """Generate files to try the other commands on."""
     from features.demo import DEMO_SCALE, write_demo
 
-    write_demo(folder, DEMO_SCALE if scale is None else scale, seed)
-    print(f"Wrote generated demo files to {folder}")
+    write_demo(folder, DEMO_SCALE if scale is None else scale, seed, is_shop=shop)
+    flag = f"--config {folder / 'shop.toml'}" if shop else f"--data {folder}"
+    print(f"Wrote generated demo files to {folder}. Try `repeat-buyers train {flag}`.")
 
 
 COMMANDS = (init, check, build, demo)

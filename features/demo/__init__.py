@@ -1,4 +1,4 @@
-"""Synthetic files in the shape of T-mall's format 1, drawn from published summary figures alone."""
+"""Synthetic files: T-mall's format 1, drawn from published summary figures alone, and a shop's order export."""
 
 from features.demo.writing import DEMO_MARKER, DEMO_SCALE, write_demo
 
