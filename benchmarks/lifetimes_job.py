@@ -1,4 +1,4 @@
-"""L, the yardstick of a shop's job: `python lifetimes_job.py ORDERS.csv FORECASTS.csv`, as a user of lifetimes does it."""
+"""L, the yardstick of a shop's job: `python lifetimes_job.py ORDERS.csv FORECASTS.csv`, as lifetimes does it."""
 
 import sys
 

@@ -4,6 +4,8 @@ CLICK, CART, BUY, FAVORITE, RETURN = range(5)
 ACTIONS = {"click": CLICK, "cart": CART, "buy": BUY, "favorite": FAVORITE}
 PAIR = ("user_id", "merchant_id")
 KEYS = (*PAIR, "cutoff")
+# The merchant of a log that names none.
+ONE_SHOP = "shop"
 
 
 def bucket_of(user: str, buckets: int) -> str:

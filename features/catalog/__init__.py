@@ -10,23 +10,37 @@ from features.catalog.diversity import breadth
 from features.catalog.encoded import CATEGORY_MIX, ENCODED
 from features.catalog.purchases import purchases
 
-__all__ = ["ACTION_CODES", "CLASSIC", "FEATURES", "Feature", "Summary", "full_recipe", "with_dependencies"]
+__all__ = [
+    "ACTION_CODES",
+    "CLASSIC",
+    "FEATURES",
+    "ORDER_COUNTS",
+    "Feature",
+    "Summary",
+    "full_recipe",
+    "with_dependencies",
+    "with_implied",
+]
 
 FEATURES = {
     feature.name: feature
     for feature in chain(classic(), activity(), purchases(), breadth(), buyers(), similarity(), [CATEGORY_MIX])
 }
 CLASSIC = tuple(feature.name for feature in classic() if feature.family != "click farming")
+# Each count of a shop's order lines, and the count of their orders.
+ORDER_COUNTS = {name.replace("orders", "buys"): name for name, one in FEATURES.items() if "orders" in one.needs}
 # With those that only a model can compute.
 ALL_FEATURES = FEATURES | {feature.name: feature for feature in ENCODED.values()}
 
 
+def with_implied(has: frozenset[str]) -> frozenset[str]:
+    implied = {"browsing": {"click", "cart", "favorite"}, "returns": {"quantity", "amount"}}
+    return has | {name for name, sources in implied.items() if has & sources}
+
+
 def full_recipe(has: frozenset[str]) -> list[str]:
     """The features that tell something about a log with these columns and actions."""
-    if has & {"click", "cart", "favorite"}:
-        has |= {"browsing"}
-    if has & {"quantity", "amount"}:
-        has |= {"returns"}
+    has = with_implied(has)
     return [
         name
         for name, feature in FEATURES.items()

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from features.catalog.declaration import MERCHANT, PAIR, Feature, N, P, Subject, Summary, X, divide
+from features.catalog.declaration import MERCHANT, MONTH_DAYS, PAIR, Feature, N, P, Subject, Summary, X, divide
+from features.staging.rollups import Rollup
 
 ITEM = Subject("item", "item_id", "the item bought: %", "item")
 BRAND = Subject("brand", "brand_id", "the brand bought: %", "brand")
@@ -17,16 +18,16 @@ PRIOR_BUYERS = 20
 
 def buyers() -> Iterator[Feature]:
     for subject in (MERCHANT, BRAND, CATEGORY, ITEM, BRAND_HERE, CATEGORY_HERE):
-        rows = Summary(subject, "buyers")
+        rows = _buyers_of(subject)
         yield from _penetration(rows, "penetration")
         yield from _repeat(rows, "repeat")
         yield from _per_buyer(rows, "buy_days", "purchase days", "user aggregates")
         if subject is not ITEM:
             yield from _per_buyer(rows, "buys", "purchases", "user aggregates")
-    yield from _per_buyer(Summary(MERCHANT, "buyers"), "items", "items", "user aggregates", "item")
+    yield from _per_buyer(_buyers_of(MERCHANT), "items", "items", "user aggregates", "item")
 
     for subject in (SAME_GENDER, SAME_AGE):
-        rows, family = Summary(subject, "buyers"), "age and gender"
+        rows, family = _buyers_of(subject), "age and gender"
         yield from _penetration(rows, family)
         yield from _repeat(rows, family)
         yield from _per_buyer(rows, "buy_days", "purchase days", family)
@@ -45,7 +46,7 @@ def buyers() -> Iterator[Feature]:
 def similarity() -> Iterator[Feature]:
     for kind, noun in (("brand", "brands"), ("category", "categories")):
         inputs = ("merchant_buyers", f"merchant_{kind}_buyers")
-        rows = Summary(PAIR, "overlap", kind, carried="purchase_counts", inputs=inputs)
+        rows = Summary(PAIR, "overlap", kind, rollups=(Rollup("lines", (kind,)),), inputs=inputs)
         for statistic, words in (("sum", f"the {noun} sold"), ("max", f"the best-matching {kind}")):
             meaning = f"{X} purchases, weighted by market share, of {words}"
             yield rows.count(f"{kind}_match_{statistic}", "similarity", f"{statistic}(buys * share)", meaning)
@@ -62,34 +63,39 @@ def similarity() -> Iterator[Feature]:
         yield rows.count(f"{matrix}_dot", "latent factors", "max(dot)", meaning, needs)
 
 
+def _buyers_of(subject: Subject) -> Summary:
+    kinds = [subject.kinds, *[("merchant", "item")] * (subject is MERCHANT)]
+    return Summary(subject, "buyers", rollups=tuple(Rollup("lines", one) for one in kinds))
+
+
 def _penetration(rows: Summary, family: str) -> Iterator[Feature]:
     yield rows.count("buyers", family, "sum(buyers)", f"{N} buyers")
-    yield rows.count("sales", family, "sum(buyers * buys)", f"{N} purchases", is_intermediate=True)
-    newcomers = "sum(buyers * is_newcomer::int) / sum(buyers)"
+    yield rows.count("sales", family, "sum(buys)", f"{N} purchases", is_intermediate=True)
+    newcomers = "sum(if(ago = 0, buyers_on_its_last_day, 0)) / sum(buyers)"
     yield rows.feature("newcomer_share", family, newcomers, f"{P} of buyers first bought on the last day")
 
 
 def _repeat(rows: Summary, family: str) -> Iterator[Feature]:
-    repeaters = "sum(buyers * (buy_days > 1)::int)"
+    repeaters = "sum(repeaters)"
     yield rows.count("repeaters", family, repeaters, f"{N} buyers came back")
     yield rows.feature("repeat_share", family, _smoothed(repeaters, "sum(buyers)"), f"{P} of buyers came back")
-    repeat_days = "sum(buyers * (buy_days - 1)) / sum(buyers * buy_days)"
+    repeat_days = "(sum(buy_days) - sum(buyers)) / sum(buy_days)"
     yield rows.feature("repeat_day_ratio", family, repeat_days, f"{P} of purchase days were repeats")
     # The nearest thing to the label that the log can show: buyers who have had time to return, and did.
-    settled = _smoothed("sum(buyers * (is_settled and buy_days > 1)::int)", "sum(buyers * is_settled::int)")
+    settled = _smoothed("sum(settled_repeaters)", f"sum(if(ago >= {MONTH_DAYS}, buyers, 0))")
     yield rows.feature("settled_repeat_share", family, settled, f"{P} of buyers from over a month ago came back")
 
 
 def _per_buyer(rows: Summary, column: str, noun: str, family: str, needs: str = "") -> Iterator[Feature]:
-    total = f"sum(buyers * {column})"
-    spread = f"sqrt(sum(buyers) * sum(buyers * {column} * {column}) - {total} * {total}) / sum(buyers)"
+    total = f"sum({column})"
+    spread = f"sqrt(sum(buyers) * sum({column}_squared) - {total} * {total}) / sum(buyers)"
     name = f"{column}_per_buyer"
     yield rows.feature(f"{name}_mean", family, f"{total} / sum(buyers)", f"{X} {noun} a buyer", needs)
     yield rows.feature(f"{name}_std", family, spread, f"{noun} vary by {X} between buyers", needs)
     if rows.subject is MERCHANT:
-        yield rows.feature(f"{name}_max", family, f"max({column})", f"up to {N} {noun} for one buyer", needs)
+        yield rows.feature(f"{name}_max", family, f"max(most_{column})", f"up to {N} {noun} for one buyer", needs)
 
 
 def _smoothed(part: str, total: str) -> str:
-    overall = divide(f"sum({part}) over ()", f"sum({total}) over ()")
+    overall = divide(*(f"sum({count}) over (partition by cutoff)" for count in (part, total)))
     return f"({part} + {PRIOR_BUYERS} * {overall}) / ({total} + {PRIOR_BUYERS})"

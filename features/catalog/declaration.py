@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from features.staging.rollups import Rollup
+
 # Where a meaning shows the buyer's own value.
 N, X, P = "{:,.0f}", "{:,.2f}", "{:.1%}"
 
@@ -61,6 +63,16 @@ class Subject:
         """Whether its events are spread over all user buckets."""
         return "user_id" not in self.keys
 
+    @property
+    def grain(self) -> str:
+        """Its keys at one cutoff. A snapshot is a user at a cutoff."""
+        return f"cutoff, {self.keys}" if self.spans_buckets else self.keys.replace("user_id", "snapshot_id")
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """Its ids but for the user's, such as item."""
+        return tuple(kind for kind in re.findall(r"(\w+)_id", self.keys) if kind != "user")
+
     def derived(
         self, name: str, family: str, sql: str, meaning: str, needs: str = "", *, inputs: Sequence[str], **traits: Any
     ) -> Feature:
@@ -81,19 +93,24 @@ class Summary:
     subject: Subject
     source: str
     dimension: str = ""
-    # True where the source is the same for every subject, and so is built once.
-    is_table: bool = False
     # The aggregate that combines the buckets' rows for one value of `dimension`. Without it they are just stacked.
     regroup: str = ""
     # A table that each bucket saves for the source, which then runs only after all buckets are done.
     carried: str = ""
-    # What such a source reads beside it: the summaries of these features, and a table of latent factors.
+    # Likewise, the roll-ups that it reads once all buckets have them.
+    rollups: tuple[Rollup, ...] = ()
+    # What such a source reads beside those: the summaries of these features, and a table of latent factors.
     inputs: tuple[str, ...] = ()
     factors: str = ""
 
     @property
     def name(self) -> str:
         return "_".join(filter(None, ["summary", self.subject.name, self.source, self.dimension]))
+
+    @property
+    def runs_later(self) -> bool:
+        """Whether its source runs only after all buckets are done."""
+        return bool(self.carried or self.rollups)
 
     @property
     def partials(self) -> str:

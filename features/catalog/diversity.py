@@ -6,8 +6,8 @@ from features.catalog.declaration import MERCHANT, MONTHS, PAIR, USER, Feature, 
 from features.catalog.monthly import monthly
 from features.schema import ACTIONS, BUY, CLICK, FAVORITE
 
-# `touched` has 8 bits for each action: the last day, the rest of month 0, months 1 to 5, and all before.
-SPANS = MONTHS + 2
+# `touched` has 8 bits for each action: whether it was done ever, on the last day, and in each month from the latest.
+EVER, LAST_DAY, MONTH_0, SPANS = 0, 1, 2, MONTHS + 2
 DIMENSIONS = {"item": "items", "category": "categories", "brand": "brands"}
 VERBS = {"clicked": (CLICK, "click"), "bought": (BUY, ""), "favorited": (FAVORITE, "favorite")}
 
@@ -18,8 +18,8 @@ def breadth() -> Iterator[Feature]:
             yield from _distinct(_touches(subject, kind), noun, kind)
     for subject in (USER, PAIR):
         rows = _touches(subject, "item")
-        yield rows.count("items_1d", "recent", _count(spans=[0]), f"{N} items touched on the last day", "item")
-        yield rows.count("items_30d", "recent", _count(spans=[0, 1]), f"{N} items touched in 30 days", "item")
+        yield rows.count("items_1d", "recent", _count(span=LAST_DAY), f"{N} items touched on the last day", "item")
+        yield rows.count("items_30d", "recent", _count(span=MONTH_0), f"{N} items touched in 30 days", "item")
         meaning = f"bought {P} of the items touched"
         yield subject.ratio("items_bought_share", "diversity", "@items_bought", "@items", meaning)
     for noun in ("items", "categories"):
@@ -32,25 +32,25 @@ def breadth() -> Iterator[Feature]:
 
 
 def _touches(subject: Subject, kind: str) -> Summary:
-    if (subject, kind) == (USER, "item"):
-        return Summary(USER, "user_items", is_table=True)
-    return Summary(subject, "touches", f"{kind}_id", regroup="bit_or(touched) as touched")
+    return Summary(subject, "touches", kind, regroup="bit_or(touched) as touched")
 
 
 def _distinct(rows: Summary, noun: str, needs: str) -> Iterator[Feature]:
-    yield rows.count(noun, "diversity", "count(*)", f"{N} {noun} touched", f"{needs} browsing")
+    yield rows.count(noun, "diversity", _count(), f"{N} {noun} touched", f"{needs} browsing")
     for verb, (action, action_needs) in VERBS.items():
         meaning = f"{N} {noun} {verb.replace('favorited', 'made a favourite')}"
         yield rows.count(f"{noun}_{verb}", "diversity", _count([action]), meaning, f"{needs} {action_needs}")
 
 
 def _merchants_of_a_user() -> Iterator[Feature]:
-    rows, items = (Summary(USER, table, is_table=True) for table in ("user_merchants", "merchant_buyers"))
+    rows, items = Summary(USER, "user_merchants"), Summary(USER, "merchant_items")
     yield from _distinct(rows, "merchants", "merchant")
-    yield rows.count("merchants_1d", "recent", _count(spans=[0]), f"{N} merchants touched on the last day", "merchant")
+    yield rows.count(
+        "merchants_1d", "recent", _count(span=LAST_DAY), f"{N} merchants touched on the last day", "merchant"
+    )
     meaning = f"bought from {N} merchants on the last day"
-    yield rows.count("merchants_bought_1d", "recent", _count([BUY], [0]), meaning, "merchant")
-    clicked_in = lambda month: _count([CLICK], [month + 1] if month else [0, 1])  # noqa: E731
+    yield rows.count("merchants_bought_1d", "recent", _count([BUY], LAST_DAY), meaning, "merchant")
+    clicked_in = lambda month: _count([CLICK], MONTH_0 + month)  # noqa: E731
     yield from monthly(rows, "merchants_clicked", "merchants clicked", clicked_in, "merchant click")
     meaning = f"bought from {P} of the merchants touched"
     yield USER.ratio("merchants_bought_share", "diversity", "@merchants_bought", "@merchants", meaning)
@@ -81,10 +81,9 @@ def _merchants_of_a_user() -> Iterator[Feature]:
 def _visitors_of_a_merchant() -> Iterator[Feature]:
     rows, family = Summary(MERCHANT, "visitors"), "penetration"
     yield rows.count("visitors", family, "sum(visitors)", f"{N} visitors", "browsing")
-    last_day = "sum(visitors) filter (came_on_the_last_day)"
-    yield rows.count("visitors_1d", family, last_day, f"{N} visitors on the last day", "browsing")
-    yield rows.count("fans", family, "sum(visitors) filter (is_fan)", f"{N} visitors made a favourite", "favorite")
-    again = "sum(visitors * came_again::int) / sum(visitors)"
+    yield MERCHANT.derived("visitors_1d", family, "@days_1d", f"{N} visitors on the last day", inputs=["@days_1d"])
+    yield rows.count("fans", family, "sum(fans)", f"{N} visitors made a favourite", "favorite")
+    again = "coalesce(sum(returners), 0) / sum(visitors)"
     yield rows.feature("revisit_share", family, again, f"{P} of visitors came again", "browsing")
     yield MERCHANT.ratio("conversion", family, "@buyers", "@visitors", f"{P} of visitors bought")
     yield MERCHANT.ratio("events_per_visitor", family, "@events", "@visitors", f"{X} actions a visitor")
@@ -92,10 +91,6 @@ def _visitors_of_a_merchant() -> Iterator[Feature]:
     yield PAIR.ratio("events_vs_visitors", family, "@events", "merchant_events_per_visitor", meaning)
 
 
-def touched(actions: Sequence[int] = tuple(ACTIONS.values()), spans: Sequence[int] = range(SPANS)) -> str:
-    """The SQL for whether a row saw one of `actions` in one of `spans`."""
-    return f"touched & {sum(1 << (action * SPANS + span) for action in actions for span in spans)}::uinteger != 0"
-
-
-def _count(actions: Sequence[int] = tuple(ACTIONS.values()), spans: Sequence[int] = range(SPANS)) -> str:
-    return f"count_if({touched(actions, spans)})"
+def _count(actions: Sequence[int] = tuple(ACTIONS.values()), span: int = EVER) -> str:
+    """The SQL for how many rows saw one of `actions` in the span."""
+    return f"count_if(touched & {sum(1 << (action * SPANS + span) for action in actions)}::uinteger != 0)"

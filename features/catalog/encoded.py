@@ -6,7 +6,7 @@ from features.catalog.declaration import MERCHANT, Feature, P, Summary
 CATEGORY_MIX = Summary(MERCHANT, "category_mix", carried="merchant_assortment").feature(
     "category_mix",
     "target encoding",
-    "to_json({id: list(category_id::varchar order by rank), share: list(share order by rank)})",
+    "to_json({id: list(category::varchar order by rank), share: list(share order by rank)})",
     "its leading categories and their shares",
     "category",
     is_intermediate=True,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from features.catalog.declaration import PAIR, USER, Feature, N, P, Summary, X, divide
+from features.catalog.declaration import PAIR, USER, WINDOWS, Feature, N, P, Summary, X, divide
 from features.catalog.monthly import in_month, monthly
 
 # Added to a buyer's tenure, so that one purchase yesterday is not a purchase every day.
@@ -14,6 +14,7 @@ def purchases() -> Iterator[Feature]:
     for subject in (USER, PAIR):
         days = Summary(subject, "purchase_days")
         yield from _rhythm(days)
+        yield from _orders(days)
         yield from _spend(days, Summary(subject, "returns"))
     yield from monthly(Summary(USER, "purchase_days"), "buy_days", "purchase days", in_month("1"))
 
@@ -42,6 +43,13 @@ def _rhythm(days: Summary) -> Iterator[Feature]:
     yield feature("silence", family, f"@recency_days / {age}", f"silent for {P} of their time as a customer")
     overdue = f"@recency_days * @buy_days / (@tenure_days - @recency_days + {PRIOR_DAYS})"
     yield feature("overdue", family, overdue, f"silent for {X} times their usual gap")
+
+
+def _orders(days: Summary) -> Iterator[Feature]:
+    """Models count a shop's order lines, but the reasons on a list speak of orders."""
+    for suffix, recent in {"": "true", **{f"_{window}d": f"ago < {window}" for window in WINDOWS}}.items():
+        count = f"sum(if({recent}, orders, 0))"
+        yield days.count(f"orders{suffix}", "counts", count, f"{N} orders", "orders", is_intermediate=True)
 
 
 def _spend(days: Summary, returns: Summary) -> Iterator[Feature]:

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
-from pathlib import Path
 
-from features.cohorts.cohort import Cohort, CohortSize, from_log
-from features.engine.database import ResourceBudget, connect
+import polars as pl
+
+from features.cohorts.cohort import Cohort, CohortSize, Sample, cohort_values
+from features.engine.database import ResourceBudget, connect, render
 from features.engine.workers import Workers
 from features.errors import InputError
-from features.schema import BUY
 from features.settings import Target
+from features.staging.buckets import Bucket
 from features.staging.gaps import Hole, find_holes
 from features.staging.log import Log
+from features.staging.rollups import PAIR_DAYS, roll_up
 
 CUTOFFS_PER_HORIZON = 3
 MOST_TRAINING_CUTOFFS = 7
@@ -27,11 +29,17 @@ class LogTooShort(InputError):
     """The log has too few days for the horizon."""
 
 
-def backtest_cohorts(target: Target, last_day: date, log: Log, workers: Workers) -> list[Cohort]:
-    """The one to test on, then earlier ones."""
+def backtest_cohorts(
+    target: Target, last_day: date, log: Log, workers: Workers, most_customers: int | None, seed: int
+) -> list[Cohort]:
+    """The one to test on, then earlier ones: of a sample that gives the first about `most_customers`."""
     cutoffs = plan_cutoffs(log.first_day, last_day, target, find_holes(log.buyers, last_day))
     horizon = timedelta(target.horizon_days)
-    tested, *earlier = _with_sizes([_cohort_at(day, target, log, day + horizon) for day in cutoffs], log, workers)
+    cohorts = [_cohort_at(day, target, log, day + horizon) for day in cutoffs]
+    if most_customers and sum(log.buyers.values()) > most_customers:
+        [size] = _sizes(cohorts[:1], log, workers)
+        cohorts = [replace(one, sample=Sample.of(size.customers, most_customers, seed)) for one in cohorts]
+    tested, *earlier = _with_sizes(cohorts, log, workers)
     between = [cohort for cohort in earlier if cohort.cutoff + horizon > tested.cutoff]
     training: list[Cohort] = []
     for cohort in earlier[len(between) :]:
@@ -114,16 +122,22 @@ def _cohort_at(cutoff: date, target: Target, log: Log, label_until: date | None 
 
 
 def _with_sizes(cohorts: list[Cohort], log: Log, workers: Workers) -> list[Cohort]:
-    buckets = workers.map("Counting cohorts", _measure_bucket, [(cohorts, files) for files in log.buckets])
-    return [
-        replace(cohort, size=CohortSize(**{name: sum(size[name] for size in sizes) for name in sizes[0]}))
-        for cohort, sizes in zip(cohorts, zip(*buckets, strict=True), strict=True)
-    ]
+    return [replace(cohort, size=size) for cohort, size in zip(cohorts, _sizes(cohorts, log, workers), strict=True)]
 
 
-def _measure_bucket(job: tuple[list[Cohort], tuple[Path, ...]], budget: ResourceBudget) -> list[dict[str, int]]:
-    cohorts, files = job
-    with connect(budget) as db:
-        db.view("staged", files)
-        db.keep("events", f"select distinct user_id, merchant_id, day, action from staged where action = {BUY}")
-        return [db.row(from_log("cohort_size", cohort), **cohort.values) for cohort in cohorts]
+def _sizes(cohorts: list[Cohort], log: Log, workers: Workers) -> list[CohortSize]:
+    jobs = [(cohorts, run, log.has) for run in workers.in_runs(log.buckets)]
+    sizes = pl.concat(workers.map("Counting cohorts", _measure_buckets, jobs))
+    return [CohortSize(**sizes.filter(cutoff=one.cutoff).drop("cutoff").sum().row(0, named=True)) for one in cohorts]
+
+
+def _measure_buckets(
+    job: tuple[list[Cohort], Sequence[Bucket], frozenset[str]], budget: ResourceBudget
+) -> pl.DataFrame:
+    (cohorts, buckets, has), sizes = job, []
+    with connect(budget, **cohort_values(cohorts)) as db:
+        db.keep("cutoffs", render("intermediate/cutoffs"))
+        for bucket in buckets:
+            roll_up(db, PAIR_DAYS, bucket, has)
+            sizes.append(db.frame(render("intermediate/cohort_size", days=PAIR_DAYS.name, **cohorts[0].shape)))
+    return pl.concat(sizes)

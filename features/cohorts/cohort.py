@@ -1,12 +1,11 @@
 """A set of pairs at one cutoff."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from features.engine.database import Database, render
-from features.schema import BUY
 from features.settings import Target
 
 
@@ -16,6 +15,18 @@ class CohortSize:
     customers: int
     # Those who had bought by the cutoff, but not as the cohort asks.
     customers_left_out: int
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A random share of the customers, by a hash of their id: the same ones at every cutoff."""
+
+    share: float = 1.0
+    seed: int = 0
+
+    @classmethod
+    def of(cls, customers: int, wanted: int | None, seed: int) -> "Sample":
+        return cls(wanted / customers, seed) if wanted and customers > wanted else cls()
 
 
 @dataclass(frozen=True)
@@ -29,7 +40,9 @@ class Cohort:
     label_until: date | None = None
     # The first day on which a first purchase is believed to be a customer's first.
     burnt_in: date | None = None
-    # Known only where the log picks the pairs.
+    sample: Sample = Sample()
+    listed_rows: Literal["all", "labelled", "scored"] = "all"
+    # Of the sample. Known only where the log picks the pairs.
     size: CohortSize | None = field(default=None, compare=False, repr=False)
 
     @property
@@ -37,22 +50,19 @@ class Cohort:
         return self.size.pairs if self.size else 0
 
     @property
-    def values(self) -> dict[str, Any]:
-        window_days = self.target.window_days if self.target else None
-        return {name: getattr(self, name) for name in ("cutoff", "label_until", "burnt_in")} | {
-            "window_days": window_days
-        }
+    def shape(self) -> dict[str, str]:
+        """For the templates that select its pairs."""
+        return {"cohort": self.target.cohort if self.target else "listed", "listed_rows": self.listed_rows}
 
 
-def load_cohort(db: Database, cohort: Cohort, bucket: int) -> None:
-    """Makes the table `cohort` for the bucket that the view `events` holds."""
-    if cohort.listed:
-        db.view("listed", cohort.listed)
-        db.keep("cohort", "select * exclude (bucket) from listed where bucket = $bucket", bucket=bucket)
-    else:
-        db.keep("cohort", f"select * exclude (is_member) from ({from_log('log_cohort', cohort)}\n) where is_member")
-
-
-def from_log(template: str, cohort: Cohort) -> str:
-    assert cohort.target
-    return render(f"intermediate/{template}", cohort=cohort.target.cohort, BUY=BUY)
+def cohort_values(cohorts: Sequence[Cohort]) -> dict[str, Any]:
+    """What the SQL needs of cohorts that differ only in their days."""
+    first = cohorts[0]
+    return {
+        "cutoffs": [cohort.cutoff for cohort in cohorts],
+        "label_ends": [cohort.label_until for cohort in cohorts],
+        "burnt_in": first.burnt_in,
+        "window_days": first.target.window_days if first.target else None,
+        "sample_share": first.sample.share,
+        "sample_seed": first.sample.seed,
+    }

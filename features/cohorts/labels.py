@@ -6,7 +6,6 @@ import polars as pl
 
 from features.engine.database import render
 from features.engine.workers import Workers
-from features.schema import BUY
 from features.staging import respelled
 from features.staging.buckets import query_buckets
 from features.staging.log import Log
@@ -14,7 +13,7 @@ from features.staging.log import Log
 
 def repeat_purchases(log: Log, cutoff: date, label_until: date, workers: Workers) -> pl.DataFrame:
     """The `user_id, merchant_id` of each pair that bought in (cutoff, label_until]."""
-    select = render("marts/repeat_purchases", BUY=BUY)
+    select = render("marts/repeat_purchases", has=log.has)
     return query_buckets(
         "Finding repeat purchases", select, log.buckets, workers, cutoff=cutoff, label_until=label_until
     )

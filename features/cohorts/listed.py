@@ -10,6 +10,7 @@ from features.engine.workers import Workers
 from features.errors import InputError
 from features.schema import BUY, bucket_of
 from features.settings import Settings
+from features.staging.buckets import Bucket, view_buckets, view_names
 from features.staging.log import Log
 
 
@@ -17,14 +18,16 @@ def listed_cohort(settings: Settings, log: Log, workers: Workers) -> Cohort:
     """Labelled pairs and pairs to score are one cohort, so that training leaves the features that scoring needs."""
     as_of = log.last_day_until(settings.as_of)
     files = {name: path for name, path in (("labelled", log.labelled), ("to_score", log.to_score)) if path}
-    listed = settings.cache / "cohorts" / digest(code_version(), files, len(log.buckets)) / "pairs.parquet"
+    names = "names" in log.has and log.fingerprint
+    listed = settings.cache / "cohorts" / digest(code_version(), files, len(log.buckets), names) / "pairs.parquet"
 
     def build(temporary: Path) -> None:
         with connect(workers.budget()) as db:
             for name, path in files.items():
                 db.view(name, path)
-            bucket = bucket_of("user_id", len(log.buckets))
-            db.write(temporary / listed.name, render("intermediate/listed_cohort", files=files, bucket=bucket))
+            view_names(db, log.buckets)
+            shape = {"files": files, "has": log.has, "bucket": bucket_of("user_id", len(log.buckets))}
+            db.write(temporary / listed.name, render("intermediate/listed_cohort", **shape))
 
     cached(listed.parent, build)
     if log.labels_from_log:
@@ -37,8 +40,8 @@ def _sale_day(listed: Path, as_of: date, log: Log, workers: Workers) -> date:
     """The last day on which a labelled pair first bought, so that a log that grows later cannot leak the labels."""
     last_purchase = max((day for day, action, _ in log.daily if action == BUY and day <= as_of), default=as_of)
     for purchases_only in (True, False):
-        select = render("intermediate/first_purchases", has_labels=log.labelled, purchases_only=purchases_only, BUY=BUY)
-        jobs = [(select, listed, files, bucket, as_of) for bucket, files in enumerate(log.buckets)]
+        select = render("intermediate/first_purchases", has_labels=log.labelled, purchases_only=purchases_only)
+        jobs = [(select, listed, bucket, as_of) for bucket in log.buckets]
         days = workers.map("Finding the cutoff", _first_purchases, jobs[:1])
         # No other bucket can beat the last day with any purchase, which is the usual answer.
         if not purchases_only or days != [last_purchase]:
@@ -54,9 +57,9 @@ def _sale_day(listed: Path, as_of: date, log: Log, workers: Workers) -> date:
     )
 
 
-def _first_purchases(job: tuple[str, Path, tuple[Path, ...], int, date], budget: ResourceBudget) -> date | None:
-    select, listed, files, bucket, as_of = job
-    with connect(budget, bucket=bucket, as_of=as_of) as db:
-        db.view("events", files)
+def _first_purchases(job: tuple[str, Path, Bucket, date], budget: ResourceBudget) -> date | None:
+    select, listed, bucket, as_of = job
+    with connect(budget, bucket=bucket.number, as_of=as_of) as db:
+        view_buckets(db, [bucket])
         db.view("listed", listed)
         return db.row(select)["day"]

@@ -1,4 +1,4 @@
-"""A shop's order export: three years of customers who come, buy at their own pace and leave, with seasons and returns."""
+"""A shop's order export: three years of customers who come, buy at their own pace and leave."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -59,7 +59,12 @@ def draw_order_lines(rng: Generator, scale: float) -> Iterator[pl.DataFrame]:
         favourite = (tastes[customer] + rng.geometric(0.15, size)) % len(items)
         popular = (len(items) * rng.random(size) ** 3).astype(int) * 7_919 % len(items)
         lines = pl.DataFrame(
-            {"order": order, "customer": customer, "second": orders.seconds[order], "quantity": rng.geometric(0.7, size)}
+            {
+                "order": order,
+                "customer": customer,
+                "second": orders.seconds[order],
+                "quantity": rng.geometric(0.7, size),
+            }
         ).hstack(items[np.where(rng.random(size) < 0.5, favourite, popular)])
         returns = lines.filter(rng.random(size) < RETURNED_SHARE)
         delay = rng.integers(2 * DAY_SECONDS, LONGEST_RETURN_DAYS * DAY_SECONDS, len(returns))

@@ -13,12 +13,13 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import jinja2
 import polars as pl
 
+from features import schema
 from features.engine.atomic import UNFINISHED
 from features.engine.cache import digest, file_digest
 from features.errors import RunError
@@ -29,6 +30,7 @@ SQL = PACKAGE / "sql" if (PACKAGE / "sql").is_dir() else PACKAGE.parent / "sql"
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(SQL), undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
+_TEMPLATES.globals |= {name: value for name, value in vars(schema).items() if name.isupper()}
 _TEMPLATES.filters["quoted"] = lambda words: ", ".join(f"'{word}'" for word in words)
 # Dictionaries cost more time than they save on files that are read once or twice.
 FAST_PARQUET = "format parquet, compression lz4, dictionary_size_limit 0"
@@ -41,6 +43,13 @@ class ResourceBudget:
     threads: int
     memory: int
     spill: Path
+
+
+class Rows(NamedTuple):
+    """Some rows of some Parquet files. `where` is SQL that this package wrote."""
+
+    files: Sequence[Path]
+    where: str = "true"
 
 
 class Database:
@@ -60,14 +69,35 @@ class Database:
 
     def view(self, name: str, files: Path | Iterable[Path]) -> None:
         """Names some Parquet files, so that SQL can select from them."""
-        paths = [glob.escape(str(path)) for path in ([files] if isinstance(files, Path) else files)]
-        self.connection.read_parquet(paths, hive_partitioning=False).create_view(name)
+        self.view_rows(name, [Rows([files] if isinstance(files, Path) else list(files))])
+
+    def view_rows(self, name: str, sources: Iterable[Rows]) -> None:
+        self.connection.execute(f"create or replace view {name} as {select_rows(sources)}")
 
     def keep(self, name: str, select: str, **values: Any) -> None:
         self.execute(f"create or replace temp table {name} as {select}", **values)
 
+    def drop_tables(self) -> None:
+        for [name] in self.connection.execute("select table_name from duckdb_tables()").fetchall():
+            self.connection.execute(f"drop table {name}")
+
     def frame(self, select: str, **values: Any) -> pl.DataFrame:
         return self.connection.sql(select, params=self._named_in(select, values)).pl()
+
+    def frames(self, select: str, rows: int) -> Iterator[pl.DataFrame]:
+        """The result in pieces of so many rows, while DuckDB goes on with the next. The first is empty."""
+        self.connection.execute("set streaming_buffer_size = '64MB'")
+        try:
+            batches = self.connection.sql(select, params=self._named_in(select, {})).to_arrow_reader(rows)
+            yield pl.DataFrame(batches.schema.empty_table())
+            yield from map(pl.DataFrame, batches)
+        except OSError as error:
+            # Arrow passes on only the text of DuckDB's error.
+            raise (duckdb.OutOfMemoryException if "Out of Memory" in str(error) else duckdb.Error)(str(error)) from None
+
+    def beside(self) -> "Database":
+        """A second connection, for queries while this one streams."""
+        return Database(self.connection.cursor(), self.values)
 
     def row(self, select: str, **values: Any) -> dict[str, Any]:
         result = self.execute(select, **values)
@@ -95,6 +125,17 @@ def render(template: str, **shape: Any) -> str:
     return _TEMPLATES.get_template(f"{template}.sql").render(shape)
 
 
+def select_rows(sources: Iterable[Rows]) -> str:
+    """A view takes no bound values, so the paths are quoted."""
+    selects = []
+    for files, where in sources:
+        paths = "".join("    '" + glob.escape(str(path)).replace("'", "''") + "',\n" for path in files)
+        selects.append(
+            f"from read_parquet([\n{paths}], hive_partitioning = false)" + f" where {where}" * (where != "true")
+        )
+    return "\nunion all\n".join(selects)
+
+
 @contextmanager
 def connect(budget: ResourceBudget, **values: Any) -> Iterator[Database]:
     budget.spill.mkdir(parents=True, exist_ok=True)
@@ -109,6 +150,9 @@ def connect(budget: ResourceBudget, **values: Any) -> Iterator[Database]:
             # They would read ahead beside the threads that the user allowed, and gain nothing on a local disk.
             "async_threads": 0,
             "python_enable_replacements": False,
+            # Polars takes text in this form without a copy.
+            "arrow_output_version": "1.5",
+            "produce_arrow_string_view": True,
         }
         with duckdb.connect(config=config) as connection:
             connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
@@ -131,7 +175,19 @@ def machine() -> tuple[int, int]:
 
 
 @cache
+def staging_version() -> str:
+    """Changes with the code and the libraries that stage a log, and so outdates whatever they cached."""
+    packages = (PACKAGE / name for name in ("engine", "settings", "reading", "staging"))
+    code = _checksums(SQL / "staging", SQL / "rollups", *packages)
+    return digest(version("duckdb"), version("polars"), file_digest(PACKAGE / "schema.py"), code)
+
+
+@cache
 def code_version() -> str:
-    """Changes whenever the SQL, this package or DuckDB does, and so outdates whatever they cached."""
-    files = sorted(SQL.rglob("*.sql")) + sorted(PACKAGE.rglob("*.py"))
-    return digest(version("duckdb"), [file_digest(path) for path in files])
+    """Likewise, for all of the SQL and this package."""
+    return digest(staging_version(), _checksums(SQL, PACKAGE))
+
+
+def _checksums(*folders: Path) -> list[str]:
+    paths = (path for folder in folders for path in sorted(folder.rglob("*")))
+    return [file_digest(path) for path in paths if path.suffix in (".py", ".sql", ".toml")]

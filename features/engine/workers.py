@@ -31,6 +31,11 @@ class Workers:
         """One job's part when `among` jobs run at once."""
         return ResourceBudget(max(1, self.threads // among), int(self.memory * DUCKDB_PART / among), self.spill)
 
+    def in_runs(self, items: Sequence[Job]) -> list[Sequence[Job]]:
+        """Enough runs of neighbours to keep every worker busy. Those of a run can share a database, and its memory."""
+        runs = min(len(items), 4 * self.at_once)
+        return [items[n * len(items) // runs : (n + 1) * len(items) // runs] for n in range(runs)]
+
     def map(self, title: str, work: Callable[[Job, ResourceBudget], Result], jobs: Sequence[Job]) -> list[Result]:
         """`work(job, budget)` for each job, in the jobs' order. A job may run twice, so it must be repeatable."""
         results = []

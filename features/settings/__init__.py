@@ -121,6 +121,9 @@ class Settings(JobSettings):
     recipe: Annotated[tuple[Recipe, ...], OneOrMore] = Field((), description="default: both to train, full to build")
     sampler: Annotated[tuple[Sampler, ...], OneOrMore] = Field((), description="alone, it means the classic recipe")
     limit: Count | None = Field(None, description="use only the first so many labelled pairs")
+    sample_customers: Count | None = Field(
+        None, description="train on about so many (default: 30,000 of a shop's, 500,000 of a labels file's)"
+    )
     accept_log: bool = Field(False, description="the log has lost days, or has a hole, on purpose: go on with it")
     pairs: Location | None = Field(
         None, description="pairs to score in place of T-mall's test file; for a shop, a look-up"

@@ -1,15 +1,19 @@
 """How many customers bought: on each day, and in all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
-from features.engine.database import render
+import polars as pl
+
+from features.engine.cache import cached
+from features.engine.database import ResourceBudget, connect, render
 from features.engine.workers import Workers
-from features.schema import BUY
-from features.staging.buckets import query_buckets
-from features.staging.log import Log, OrderCounts
+from features.staging.buckets import Bucket, Segment, query_buckets
+from features.staging.log import Log
+from features.staging.rollups import PAIR_DAYS, roll_up
 
 HANDFUL, NEARLY_ALL = 5, 0.9
 # Fewer say nothing about the user column.
@@ -17,26 +21,48 @@ FEWEST_ORDERS = 30
 
 
 @dataclass(frozen=True)
-class Buyers:
-    daily: dict[date, int]
-    orders: OrderCounts | None
+class OrderCounts:
+    """Of a shop's whole log. An order is a purchase's number, customer and day or, without a number, its time."""
+
+    orders: int
+    customers: int
+    repeat_customers: int
+    # The orders of the few customers who have most, largest first.
+    largest: tuple[int, ...]
 
 
-def count_buyers(buckets: Sequence[tuple[Path, ...]], workers: Workers, *, has_orders: bool) -> Buyers:
-    days = query_buckets("Counting buyers", render("staging/daily_buyers", BUY=BUY), buckets, workers)
-    daily = dict(days.group_by("day").sum().sort("day").iter_rows())
-    if not has_orders:
-        return Buyers(daily, None)
-    counts = query_buckets(
-        "Counting orders", render("staging/order_counts", BUY=BUY, HANDFUL=HANDFUL), buckets, workers
-    )
+def daily_buyers(buckets: Sequence[Bucket], workers: Workers) -> dict[date, int]:
+    def count(segment: Segment, _: Path) -> dict[date, int]:
+        alone = [Bucket(bucket.number, (replace(segment, until=date.max),)) for bucket in buckets]
+        days = query_buckets("Counting buyers", render("staging/daily_buyers"), alone, workers)
+        return dict(days.group_by("day").sum().sort("day").iter_rows())
+
+    return {
+        day: buyers
+        for segment in buckets[0].segments
+        for day, buyers in cached(segment.rollups / "buyers", partial(count, segment), dict[date, int]).items()
+        if day < segment.until
+    }
+
+
+def count_orders(log: Log, workers: Workers) -> OrderCounts | None:
+    """None for T-mall, whose log has no orders."""
+    if "orders" not in log.has:
+        return None
+    counts = pl.concat(workers.map("Counting orders", _count_orders, [(bucket, log.has) for bucket in log.buckets]))
     largest = counts["largest"].explode().drop_nulls().sort(descending=True).head(HANDFUL)
-    return Buyers(daily, OrderCounts(**counts.drop("largest").sum().row(0, named=True), largest=tuple(largest)))
+    return OrderCounts(**counts.drop("largest").sum().row(0, named=True), largest=tuple(largest))
 
 
-def doubt_of_user_column(log: Log) -> str | None:
+def _count_orders(job: tuple[Bucket, frozenset[str]], budget: ResourceBudget) -> pl.DataFrame:
+    with connect(budget) as database:
+        roll_up(database, PAIR_DAYS, *job)
+        return database.frame(render("staging/order_counts", days=PAIR_DAYS.name, HANDFUL=HANDFUL))
+
+
+def doubt_of_user_column(counts: OrderCounts | None) -> str | None:
     """Why the user column probably holds something other than customers, if it does."""
-    if not (counts := log.orders) or counts.orders < FEWEST_ORDERS:
+    if not counts or counts.orders < FEWEST_ORDERS:
         return None
     if not counts.repeat_customers:
         sign = f"none of the {counts.customers:,} customers has two orders, as if it held the orders' own numbers"

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import polars as pl
 
-from features.engine.database import ResourceBudget
+from features.engine.database import ResourceBudget, Rows
 from features.engine.workers import Workers
 from features.reading import Table
 from features.settings import Settings
-from features.staging.buckets import BucketNotes
+from features.staging.buckets import BucketNotes, DayCount, Segment
 
 if TYPE_CHECKING:
     from features.staging.file_cache import StagedFile
@@ -40,6 +40,10 @@ class Span(NamedTuple):
     last_day: date
     last_moment: datetime
     lines: int
+    # The positions of its first and last line among those of its batch, and a checksum of them all in a batch.
+    top: int
+    bottom: int
+    checksum: int
 
 
 @dataclass(frozen=True)
@@ -57,15 +61,17 @@ class FileNotes:
 
 @dataclass(frozen=True)
 class Arrangement:
-    """The folders that together hold the events in user buckets, each with its notes."""
+    """The segments that together hold the events in user buckets."""
 
-    buckets: int
-    folders: dict[Path, BucketNotes]
+    buckets: int = 1
+    segments: tuple[Segment, ...] = ()
     # As `Log.parts`, for the files of events.
-    parts: list[tuple[str, date]]
+    parts: Sequence[tuple[str, date]] = ()
+    # A day may have several rows.
+    daily: Sequence[DayCount] = ()
     # What became of each file's rows.
     counts: dict[Path, dict[str, int]] = field(default_factory=dict)
-    left_out: dict[str, tuple[Path, ...]] = field(default_factory=dict)
+    left_out: dict[str, list[Rows]] = field(default_factory=dict)
 
 
 # A parser's notes, and the rows that it rejected.
@@ -83,7 +89,12 @@ class Dataset(ABC):
     @property
     @abstractmethod
     def has(self) -> frozenset[str]:
-        """As `Log.has`."""
+        """As `Log.has`, for what the settings map."""
+
+    @property
+    def traits(self) -> frozenset[str]:
+        """The rest of `Log.has`."""
+        return frozenset()
 
     @property
     @abstractmethod

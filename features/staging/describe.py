@@ -12,8 +12,8 @@ from features.engine.workers import Workers
 from features.schema import ACTIONS, BUY, RETURN
 from features.settings import Settings
 from features.staging import inspect, stage
-from features.staging.buckets import query_buckets
-from features.staging.buyers import doubt_of_user_column
+from features.staging.buckets import query_buckets, view_buckets
+from features.staging.buyers import OrderCounts, count_orders, doubt_of_user_column
 from features.staging.log import FileReport, Log
 
 _ACTION_NAMES = {code: name for name, code in ACTIONS.items()} | {RETURN: "return"}
@@ -30,14 +30,15 @@ def summarise(settings: Settings) -> dict[str, Any]:
         workers = Workers(Path(folder), settings.threads, settings.memory)
         log = stage(settings.model_copy(update={"out": Path(folder)}), workers)
         mapped = {key: column for key, column in _MAY_BE_BLANK.items() if key in log.has}
-        select = render("staging/summary", may_be_blank=list(mapped.values()), is_shop=bool(log.orders))
+        select = render("staging/summary", may_be_blank=list(mapped.values()), is_shop="orders" in log.has)
         totals = (
             query_buckets("Counting", select, log.buckets, workers, buy=BUY, returned=RETURN).sum().row(0, named=True)
         )
+        orders = count_orders(log, workers)
         with connect(workers.budget()) as database:
-            database.view("events", [path for files in log.buckets for path in files])
+            view_buckets(database, log.buckets)
             merchants = database.row("select count(distinct merchant_id) as n from events")["n"]
-            order_facts = _order_facts(log, database)
+            order_facts = _order_facts(log, orders, database) if orders else {}
         actions = Counter[str]()
         for _, action, events in sorted(log.daily, key=lambda row: row[1]):
             actions[_ACTION_NAMES[action]] += events
@@ -97,13 +98,11 @@ def describe(summary: dict[str, Any]) -> str:
     return "\n".join([*lines, "", *(f"{name:<12}{text}" for name, text in facts.items())])
 
 
-def _order_facts(log: Log, database: Database) -> dict[str, Any]:
+def _order_facts(log: Log, counts: OrderCounts, database: Database) -> dict[str, Any]:
     """`database` has the log's `events`."""
-    if not (counts := log.orders):
-        return {}
     reasons = {reason: files for reason in ("anonymous", "excluded_status") if (files := log.left_out[reason])}
     for reason, files in reasons.items():
-        database.view(reason, files)
+        database.view_rows(reason, files)
     statuses = database.frame(render("staging/statuses", reasons=reasons, BUY=BUY))
     anonymous = database.row(render("staging/anonymous_orders", BUY=BUY))["orders"] if "anonymous" in reasons else 0
     return {
@@ -117,7 +116,7 @@ def _order_facts(log: Log, database: Database) -> dict[str, Any]:
             side: dict(statuses.filter(is_kept=side == "kept").select("status", "orders").iter_rows())
             for side in ("kept", "left_out")
         },
-        "doubt": doubt_of_user_column(log),
+        "doubt": doubt_of_user_column(counts),
     }
 
 

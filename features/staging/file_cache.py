@@ -7,7 +7,7 @@ from pathlib import Path
 
 from features.engine.atomic import remove
 from features.engine.cache import cached, digest, file_digest
-from features.engine.database import ResourceBudget, code_version
+from features.engine.database import ResourceBudget, staging_version
 from features.engine.spreadsheet import write_csv
 from features.engine.workers import Workers
 from features.errors import InputError, RunError
@@ -63,6 +63,11 @@ class StagedFile:
     @property
     def has_lines(self) -> bool:
         return self.index in self.notes.spans
+
+    @property
+    def identity(self) -> str:
+        """Changes with its lines as they were read, but not when another file joins its batch."""
+        return f"{self.version.fingerprint}-{self.span.checksum}" if self.is_batched else self.folder.name
 
     def report(self) -> FileReport:
         file, counts = self.version.file, self.notes.counts
@@ -123,6 +128,12 @@ def stage_files(
     return [done[version] for version in versions]
 
 
+def reading_key(settings: Settings) -> str:
+    """Changes with the mapping and the code."""
+    sections = (settings.events, settings.users, settings.items)
+    return digest([section and section.model_dump_json(exclude={"path"}) for section in sections], staging_version())
+
+
 def _run(workers: Workers, jobs: list[_Job]) -> tuple[dict[FileVersion, StagedFile], list[_Job]]:
     """What was staged, and the jobs that gave up."""
     # A file that is most of the work gets every thread, instead of one beside a short job.
@@ -140,10 +151,8 @@ def _batched(dataset: Dataset, versions: Sequence[FileVersion]) -> list[tuple[Fi
 
 
 def _folder(settings: Settings, versions: Sequence[FileVersion], purpose: object, mark: str | None = None) -> Path:
-    sections = (settings.events, settings.users, settings.items)
-    mapping = [section and section.model_dump_json(exclude={"path"}) for section in sections]
     contents = [(version.fingerprint, version.file.role, version.file.packed) for version in versions]
-    return settings.cache / "staged" / digest(contents, mapping, purpose, mark, code_version())
+    return settings.cache / "staged" / digest(contents, reading_key(settings), purpose, mark)
 
 
 def _decimal_mark(dataset: Dataset, files: Sequence[StagedFile]) -> str:

@@ -3,16 +3,11 @@
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
 
 from features.engine.cache import digest
+from features.engine.database import Rows
 from features.errors import InputError
-
-
-class DayCount(NamedTuple):
-    day: date
-    action: int
-    events: int
+from features.staging.buckets import Bucket, DayCount
 
 
 @dataclass(frozen=True)
@@ -30,31 +25,19 @@ class FileReport:
 
 
 @dataclass(frozen=True)
-class OrderCounts:
-    """Of a shop's whole log. An order is a purchase's number, customer and day or, without a number, its time."""
-
-    orders: int
-    customers: int
-    repeat_customers: int
-    # The orders of the few customers who have most, largest first.
-    largest: tuple[int, ...]
-
-
-@dataclass(frozen=True)
 class Log:
     """Staged Parquet files, and what they hold.
 
     An event is `user_id, merchant_id, item_id, category_id, brand_id, day, action`, and in a shop's own log
-    `quantity, amount, order_key` and some notes for `check`. Ids are all BIGINT or all VARCHAR, except that a single
-    shop's merchant is always the text "shop". A return has a positive quantity and amount. Columns that the input
-    lacks are NULL.
+    `quantity, amount, order_key` and some notes for `check`. Ids are integers; sql/staging/names.sql gives back the
+    text that they stand for. A return has a positive quantity and amount. Columns that the input lacks are NULL.
     """
 
     # The cache key of each staged part, with the first day that it can affect.
     parts: tuple[tuple[str, date], ...]
-    # The event files of each user bucket, by `bucket_of`. No bucket is without a file.
-    buckets: tuple[tuple[Path, ...], ...]
+    buckets: tuple[Bucket, ...]
     # What the settings map, out of: click, cart, favorite, merchant, item, category, brand, quantity, amount, profile.
+    # Also `orders` for a shop's own log, and `names` where the ids are text in the input.
     has: frozenset[str]
     # True for a shop's own log, whose labels are its later purchases. T-mall's come from a file.
     labels_from_log: bool
@@ -62,10 +45,9 @@ class Log:
     daily: tuple[DayCount, ...]
     # The customers who bought on each day, in day order.
     buyers: dict[date, int]
-    # None for T-mall, whose log has no orders.
-    orders: OrderCounts | None
     # A shop's lines that are no events, in the same columns, by the reason.
-    left_out: dict[str, tuple[Path, ...]]
+    left_out: dict[str, list[Rows]]
+    # The tables below keep their ids as the input has them.
     # One row a user: `user_id, age_range, gender` in T-mall's codes, NULL where blank.
     users: Path | None
     # `user_id, merchant_id, label, position`, in the file's order. None where labels come from the log.

@@ -56,7 +56,7 @@ def daily_counts(log: Log, as_of: date | None) -> pl.DataFrame:
 
 
 def _purchases(log: Log, days: list[date], customers: list[str] | None, workers: Workers) -> pl.DataFrame:
-    select = render("staging/sampled_purchases", BUY=BUY, has=log.has, is_lookup=customers is not None)
+    select = render("staging/sampled_purchases", has=log.has, is_lookup=customers is not None)
     return query_buckets(
         "Sampling purchases", select, log.buckets, workers, days=days, customers=customers, per_day=PER_DAY
     )

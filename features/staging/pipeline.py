@@ -7,19 +7,18 @@ from datetime import date
 
 from features.demo import DEMO_MARKER
 from features.engine.atomic import remove_unfinished
-from features.engine.cache import cached, digest
 from features.engine.workers import Workers
 from features.errors import InputError
 from features.settings import Settings
 from features.staging.batches import in_batches
-from features.staging.buckets import part_files
-from features.staging.buyers import Buyers, count_buyers
+from features.staging.buckets import Bucket, DayCount
+from features.staging.buyers import daily_buyers
 from features.staging.contacts import contact_files, contact_folders
 from features.staging.dataset import Arrangement
 from features.staging.do_not_contact import DoNotContact
 from features.staging.file_cache import FileVersion, StagedFile, fingerprint_all, stage_files
 from features.staging.inputs import dataset_of, find_inputs
-from features.staging.log import DayCount, FileReport, Log
+from features.staging.log import FileReport, Log
 from features.staging.side_tables import TABLE, parse_table
 
 
@@ -54,24 +53,19 @@ def stage(settings: Settings, workers: Workers) -> Log:
     tables = embedded | {role: staged.folder / TABLE for role, staged in by_role.items()}
     arrangement = dataset.arrange(workers, logs, by_role.get("items"))
     side_folders = [*(staged.folder for staged in beside), *{table.parent for table in embedded.values()}]
-    folders = [*(staged.folder for staged in logs), *arrangement.folders, *side_folders]
+    arranged = [folder for segment in arrangement.segments for folder in (*segment.folders, segment.rollups)]
+    folders = [*(staged.folder for staged in logs), *arranged, *side_folders]
 
     sources = {staged.version: _source(staged, arrangement) for staged in (*logs, *beside)}
     if not (daily := _daily(arrangement)):
         _refuse_empty([sources[staged.version] for staged in logs])
-    buckets = tuple(
-        tuple(path for folder in arrangement.folders for path in part_files(folder, bucket))
-        for bucket in range(arrangement.buckets)
-    )
-    counted = settings.cache / "staged" / digest("buyers", [folder.name for folder in arrangement.folders])
-    buyers = cached(counted, lambda _: count_buyers(buckets, workers, has_orders=dataset.labels_from_log), Buyers)
+    buckets = tuple(Bucket(number, arrangement.segments) for number in range(arrangement.buckets))
     return Log(
         parts=(*arrangement.parts, *((folder.name, date.min) for folder in side_folders)),
         buckets=buckets,
-        buyers=buyers.daily,
-        orders=buyers.orders,
+        buyers=daily_buyers(buckets, workers),
         left_out=arrangement.left_out,
-        has=dataset.has,
+        has=dataset.has | dataset.traits,
         labels_from_log=dataset.labels_from_log,
         daily=daily,
         users=tables.get("users"),
@@ -79,7 +73,7 @@ def stage(settings: Settings, workers: Workers) -> Log:
         to_score=tables.get("pairs"),
         sources=tuple(sources.get(v) or _duplicate(v, originals[v.file.role, v.fingerprint]) for v in versions),
         is_demo=any((staged.version.file.path.parent / DEMO_MARKER).exists() for staged in logs),
-        folders=tuple(dict.fromkeys([*folders, counted, *contact_folders(dataset, list(originals.values()))])),
+        folders=tuple(dict.fromkeys([*folders, *contact_folders(dataset, list(originals.values()))])),
     )
 
 
@@ -112,6 +106,6 @@ def _duplicate(version: FileVersion, original: FileVersion) -> FileReport:
 
 def _daily(arrangement: Arrangement) -> tuple[DayCount, ...]:
     totals = Counter[tuple[date, int]]()
-    for notes in arrangement.folders.values():
-        totals.update({(day, action): events for day, action, events in notes.daily})
+    for day, action, events in arrangement.daily:
+        totals[day, action] += events
     return tuple(DayCount(day, action, events) for (day, action), events in sorted(totals.items()))

@@ -1,89 +1,153 @@
-"""The three kinds of job that turn a cohort and its events into features.
+"""The three kinds of job that turn cohorts and their events into features, at all cutoffs at once.
 
 1. `summarise`: all that one user bucket can tell alone, and its part of each summary that spans buckets.
-2. `merge`: such a summary (a merchant's, a brand's), or the latent factors, from all buckets' parts.
-3. `join`: some buckets' pairs joined to the merged tables, and the features derived from others.
+2. `merge`: such a summary (a merchant's, a brand's), or the latent factors, from all buckets' parts or roll-ups.
+3. `join`: some pairs joined to the merged tables, and the features derived from others.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from features import schema
-from features.catalog import ACTION_CODES, CLASSIC, Summary, declaration, diversity
-from features.cohorts import load_cohort
+from features.catalog import ACTION_CODES, Summary, declaration, diversity
 from features.engine.database import Database, ResourceBudget, connect, render
+from features.staging.buckets import Bucket, view_buckets, view_names
+from features.staging.rollups import PAIR_DAYS, Rollup, roll_up, view_rollup
 from features.table.latent import FACTOR_COLUMNS, write_factors
-from features.table.plan import PAIRS_PER_PART, Part, Plan
+from features.table.plan import Part, Piece, Plan
 
 # A template may use the names that these modules define.
-CONSTANTS = vars(schema) | vars(declaration) | vars(diversity) | {"ACTION_CODES": ACTION_CODES}
+CONSTANTS = vars(declaration) | vars(diversity) | {"ACTION_CODES": ACTION_CODES, "FACTOR_COLUMNS": FACTOR_COLUMNS}
 
 
 @dataclass
 class Steps:
-    """The statements of each job, in order. A table that a template names with `ref` is built when first needed."""
+    """The statements of a job on some buckets, in order.
+
+    A table that a template names with `ref`, `days_of` or `lines_of` is built when first needed.
+    """
 
     db: Database
     plan: Plan
+    buckets: Sequence[Bucket]
     built: set[str] = field(default_factory=set)
 
-    def summarise(self, bucket: int) -> str:
-        """Returns the SELECT of the bucket's pairs."""
-        db, plan = self.db, self.plan
-        db.view("events", plan.buckets[bucket])
-        load_cohort(db, plan.cohort, bucket)
-        if plan.users:
-            db.view("users", plan.users)
-        else:
-            db.keep("users", "-- The log has no profiles.\nselect user_id, 0 age_range, 0 gender from cohort limit 0")
-        local = [one for one in plan.summaries if not one.carried and not one.subject.spans_buckets]
+    def summarise_everyone(self) -> None:
+        """What later jobs need of a bucket, whoever is in the cohort."""
+        self._open()
+        view_buckets(self.db, self.buckets)
+        plan, bucket = self.plan, self.buckets[0]
+        for rollup in plan.rollups:
+            self._rollup(rollup.source, *rollup.kinds)
+        for name in plan.carried:
+            self.db.write(plan.file(name, bucket.number), f"from {self._ref(name)}")
+        for summary in plan.merged.values():
+            if not summary.runs_later:
+                self.db.write(plan.file(summary.partials, bucket.number), self._rows(summary))
+
+    def keep_members(self, name: str) -> None:
+        cohort = self.plan.cohorts[0]
+        if cohort.listed:
+            self.db.view("listed", cohort.listed)
+        days = None if cohort.listed else self._rollup(PAIR_DAYS.source, *PAIR_DAYS.kinds)
+        select = self._select("intermediate/members", None, days=days, **cohort.shape)
+        self.db.keep(
+            name,
+            select,
+            bucket=self.buckets[0].number,
+            last_bucket=self.buckets[-1].number,
+            buckets=len(self.plan.buckets),
+        )
+
+    def summarise_cohort(self) -> str:
+        """Returns the SELECT of the pairs in the table `cohort`."""
+        self._ref("snapshots")
+        if not self.plan.users:
+            select = "select user_name as user_id, 0 as age_range, 0 as gender from cohort limit 0"
+            self.db.keep("users", f"-- The log has no profiles.\n{select}")
+        local = [one for one in self.plan.summaries if not one.runs_later and not one.subject.spans_buckets]
         for summary in local:
             self._keep(summary.name, self._aggregates(summary, self._rows(summary)))
-        for name in plan.carried:
-            db.write(plan.file(name, bucket), f"from {self._ref(name)}")
-        for summary in plan.merged.values():
-            if not summary.carried:
-                db.write(plan.file(summary.partials, bucket), self._rows(summary))
         return self._select("intermediate/bucket_features", summaries=local)
 
-    def merge(self, name: str, factorise: Callable[[Database, str, Path], None] = write_factors) -> None:
+    def merge(self, name: str) -> None:
         summary = self.plan.merged[name]
-        self.db.view(summary.partials, [self.plan.file(summary.partials, n) for n in range(len(self.plan.buckets))])
+        self._open_later([summary])
         if summary.factors:
-            return factorise(self.db, self._select("intermediate/interaction_sample", summary), self.plan.file(name))
-        rows = self._rows(summary) if summary.carried else f"from {summary.partials}"
-        if summary.regroup:
-            rows = f"select {summary.subject.keys}, {summary.dimension}, {summary.regroup} {rows} group by all"
+            return self.factorise(self._select("intermediate/interaction_sample", summary), self.plan.file(name))
+        if summary.runs_later:
+            rows = self._rows(summary)
+        else:
+            self._view_saved(summary.partials)
+            rows = self._select("intermediate/merged", summary, partials=summary.partials, regroup=summary.regroup)
         self.db.write(self.plan.file(name), self._aggregates(summary, rows))
 
-    def join(self, buckets: range, in_piece: str = "true") -> str:
+    def join(self, pieces: Sequence[Piece]) -> str:
         """Returns the SELECT of the finished rows."""
         plan = self.plan
-        for name in ("bucket_features", *plan.carried):
-            self.db.view(name, [plan.file(name, bucket) for bucket in buckets])
+        self.db.view("bucket_features", [plan.file("bucket_features", piece.name) for piece in pieces])
         for name in plan.merged:
             self.db.view(name, plan.file(name))
-        self.db.keep("cohort", f"select user_id, merchant_id from bucket_features where {in_piece}")
-        deferred = [one for one in plan.summaries if one.carried and not one.subject.spans_buckets]
+        if deferred := [one for one in plan.summaries if one.runs_later and not one.subject.spans_buckets]:
+            self._open_later(deferred)
+            self.db.keep("cohort", "select snapshot_id, cutoff, user_id, merchant_id from bucket_features")
+            self._ref("snapshots")
         for summary in deferred:
             self._keep(summary.name, self._aggregates(summary, self._rows(summary)))
         joined = [one for one in plan.summaries if one.subject.spans_buckets] + deferred
-        return self._select("marts/feature_table", summaries=joined, in_piece=in_piece, plan=plan)
+        return self._select("marts/feature_table", summaries=joined, plan=plan)
+
+    def factorise(self, sample: str, path: Path) -> None:
+        write_factors(self.db, sample, path, [cohort.cutoff for cohort in self.plan.cohorts])
+
+    def roll_up(self, rollup: Rollup) -> None:
+        roll_up(self.db, rollup, self.buckets[0], self.plan.has)
+
+    def _open(self) -> None:
+        self._ref("cutoffs")
+        self._ref("calendar")
+        if self.plan.users:
+            self.db.view("users", self.plan.users)
+
+    def _open_later(self, summaries: list[Summary]) -> None:
+        self._open()
+        view_names(self.db, self.buckets)
+        for summary in summaries:
+            if summary.carried:
+                self._view_saved(summary.carried)
+            for rollup in set(summary.rollups):
+                if rollup.name not in self.built:
+                    view_rollup(self.db, rollup, self.buckets)
+                    self.built.add(rollup.name)
+
+    def _view_saved(self, name: str) -> None:
+        self.db.view(name, [self.plan.file(name, bucket.number) for bucket in self.buckets])
 
     def _keep(self, name: str, select: str) -> None:
         self.db.keep(name, select)
         self.built.add(name)
 
     def _ref(self, name: str) -> str:
-        if name not in self.built:
-            self._keep(name, self._select(f"intermediate/{name}"))
+        select = "" if name in self.built else self._select(f"intermediate/{name}")
+        # Without browsing these only rename what is staged, so a copy would gain nothing.
+        if select and name in ("seen", "visits") and "browsing" not in self.plan.has:
+            return f"({select}\n)"
+        if select:
+            self._keep(name, select)
         return name
 
+    def _rollup(self, source: str, *kinds: str) -> str:
+        rollup = Rollup(source, kinds)
+        if "merchant" not in self.plan.has:
+            rollup = PAIR_DAYS if source == PAIR_DAYS.source else Rollup(source, kinds[-1:])
+        if rollup.name not in self.built:
+            self.roll_up(rollup)
+            self.built.add(rollup.name)
+        return rollup.name
+
     def _rows(self, summary: Summary) -> str:
-        if summary.is_table:
-            return f"from {self._ref(summary.source)}"
         return self._select(f"intermediate/{summary.source}", summary)
 
     def _aggregates(self, summary: Summary, rows: str) -> str:
@@ -91,38 +155,48 @@ class Steps:
 
     def _select(self, template: str, summary: Summary | None = None, **shape: Any) -> str:
         if summary:
-            shape |= {"subject": summary.subject, "dimension": summary.dimension, "keys": summary.subject.keys}
-            shape["only_cohort"] = f"semi join cohort using ({shape['keys']})" if summary.subject.name == "pair" else ""
-        shape |= {"is_classic": self.plan.requested == CLASSIC, "has_money": self.plan.has_money}
-        return render(template, **CONSTANTS, FACTOR_COLUMNS=FACTOR_COLUMNS, ref=self._ref, **shape)
+            subject = summary.subject
+            shape |= {"subject": subject, "dimension": summary.dimension, "keys": subject.keys, "grain": subject.grain}
+            shape["members"] = "cohort" if subject.name == "pair" else "snapshots"
+        tables = {
+            "ref": self._ref,
+            "days_of": partial(self._rollup, "days"),
+            "lines_of": partial(self._rollup, "lines"),
+        }
+        return render(template, **CONSTANTS | tables | shape, has=self.plan.has, is_classic=self.plan.is_classic)
 
 
-def summarise(job: tuple[Plan, range], budget: ResourceBudget) -> list[int]:
-    """Returns each bucket's number of pairs. They take turns in one database, which reuses its memory."""
-    plan, buckets = job
-    pairs = []
+def summarise(job: tuple[Plan, Sequence[Bucket]], budget: ResourceBudget) -> list[Piece]:
+    """The buckets take turns in one database, which reuses its memory."""
+    (plan, buckets), pieces = job, []
     with connect(budget, **plan.values) as db:
         for bucket in buckets:
-            steps = Steps(db, plan)
-            select = steps.summarise(bucket)
-            pairs.append(db.row("select count(*) as pairs from cohort")["pairs"])
-            write = db.write_wide if pairs[-1] <= PAIRS_PER_PART else db.write
-            write(plan.file("bucket_features", bucket), select)
-            for name in steps.built:
-                db.execute(f"drop table {name}")
-    return pairs
+            steps = Steps(db, plan, [bucket])
+            steps.summarise_everyone()
+            steps.keep_members("members")
+            count = plan.pieces(db.row("select count(*) as pairs from members")["pairs"])
+            for number in range(count):
+                select = f"from members where snapshot_id // {len(plan.buckets)} % {count} = {number}"
+                db.keep("cohort", select)
+                piece = Piece(bucket.number, number, db.row("select count(*) as pairs from cohort")["pairs"])
+                select = Steps(db, plan, [bucket], set(steps.built)).summarise_cohort()
+                db.write_wide(plan.file("bucket_features", piece.name), select)
+                pieces.append(piece)
+            db.drop_tables()
+    return pieces
 
 
 def merge(job: tuple[Plan, list[str]], budget: ResourceBudget) -> None:
     plan, names = job
     with connect(budget, **plan.values) as db:
+        steps = Steps(db, plan, plan.buckets)
         for name in names:
-            Steps(db, plan).merge(name)
+            steps.merge(name)
 
 
 def join(part: Part, budget: ResourceBudget) -> int:
     """Returns the number of rows written."""
-    in_piece = "hash(user_id, merchant_id) % $pieces = $piece" if part.pieces > 1 else "true"
-    with connect(budget, **part.plan.values, piece=part.piece, pieces=part.pieces) as db:
-        select = Steps(db, part.plan).join(part.buckets, in_piece)
-        return db.write_wide(part.target, select, order=("position", "user_id", "merchant_id"))
+    buckets = part.plan.buckets[part.pieces[0].bucket : part.pieces[-1].bucket + 1]
+    with connect(budget, **part.plan.values) as db:
+        select = Steps(db, part.plan, buckets).join(part.pieces)
+        return db.write_wide(part.target, select, order=("cutoff", "position", "user_id", "merchant_id"))

@@ -1,15 +1,16 @@
 """The feature table of a recipe: built by the workers, cached, and read or exported."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 import polars as pl
 
-from features.catalog import ACTION_CODES, CLASSIC, full_recipe
+from features.catalog import ACTION_CODES, CLASSIC, full_recipe, with_implied
 from features.catalog.encoded import CATEGORY_MIX
-from features.cohorts import Cohort
+from features.cohorts.cohort import Cohort, cohort_values
 from features.engine.cache import cached, digest
 from features.engine.database import code_version
 from features.engine.workers import Workers
@@ -43,13 +44,20 @@ class FeatureTable:
 
 
 def build_table(
-    settings: Settings, log: Log, cohorts: Sequence[Cohort], recipe: Recipe | tuple[str, ...], workers: Workers
+    settings: Settings,
+    log: Log,
+    cohorts: Sequence[Cohort],
+    recipe: Recipe | tuple[str, ...],
+    workers: Workers,
+    more_columns: Iterable[str] = (),
 ) -> FeatureTable:
     """`recipe` may also be the names of some features."""
-    plans = [plan_for(settings, log, cohort, recipe) for cohort in cohorts]
+    alike = [tuple(group) for _, group in groupby(cohorts, lambda cohort: cohort.listed)]
+    plans = [plan_for(settings, log, group, recipe, more_columns) for group in alike]
 
     def build(folder: Path) -> None:
-        _run([replace(plan, work=folder / "work" / str(plan.cohort.cutoff)) for plan in plans], folder, workers)
+        for number, plan in enumerate(plans):
+            _run(replace(plan, work=folder / "work" / str(number)), folder, workers)
         shutil.rmtree(folder / "work")
 
     seen = log.fingerprint_until(max(cohort.label_until or cohort.cutoff for cohort in cohorts))
@@ -58,30 +66,37 @@ def build_table(
     return FeatureTable(folder, tuple(cohorts), plans[0].requested)
 
 
-def plan_for(settings: Settings, log: Log, cohort: Cohort, recipe: Recipe | tuple[str, ...]) -> Plan:
+def plan_for(
+    settings: Settings,
+    log: Log,
+    cohorts: tuple[Cohort, ...],
+    recipe: Recipe | tuple[str, ...],
+    more_columns: Iterable[str] = (),
+) -> Plan:
     """Every table holds the classic columns and the context, beside the recipe's."""
     features = tuple(full_recipe(log.has)) if recipe == "full" else CLASSIC if recipe == "classic" else recipe
     spend = [SPEND] if "amount" in log.has else []
     mix = [CATEGORY_MIX.name] if "merchant_category_buyers" in features else []
-    columns = tuple(dict.fromkeys([*CLASSIC, *CONTEXT, *spend, *mix, *features]))
-    values = cohort.values | {"max_cells": MAX_SAMPLE_CELLS} | {f"weight_{name}": one for name, one in settings.weights}
+    columns = tuple(dict.fromkeys([*CLASSIC, *CONTEXT, *spend, *mix, *features, *more_columns]))
+    values = cohort_values(cohorts) | {"first_day": log.first_day, "max_cells": MAX_SAMPLE_CELLS}
+    values |= {f"weight_{name}": one for name, one in settings.weights}
     for subject in ("user", "merchant"):
         values |= {f"{subject}_limit_{action}": limit for action, limit in settings.limits(subject).items()}
-    return Plan(cohort, features, columns, values, bool(log.has & {"quantity", "amount"}), log.users, log.buckets)
+    events = sum(count.events for count in log.daily)
+    return Plan(cohorts, features, columns, values, with_implied(log.has), log.users, log.buckets, events)
 
 
-def _run(plans: list[Plan], folder: Path, workers: Workers) -> None:
-    buckets = len(plans[0].buckets)
-    batches = min(buckets, 4 * workers.at_once)
-    spans = [range(n * buckets // batches, (n + 1) * buckets // batches) for n in range(batches)]
-    counts = workers.map("Summarising users", summarise, [(plan, span) for plan in plans for span in spans])
-    pairs = [count for batch in counts for count in batch]
+def _run(plan: Plan, folder: Path, workers: Workers) -> None:
+    runs = workers.map("Summarising users", summarise, [(plan, run) for run in workers.in_runs(plan.buckets)])
+    pieces = [piece for run in runs for piece in run]
 
     # A small log's merges take less time than opening a database for each.
-    merges = [(plan, list(plan.merged)[n::buckets]) for plan in plans for n in range(min(buckets, len(plan.merged)))]
-    workers.map("Summarising merchants", merge, merges)
+    jobs = min(max(len(plan.buckets), workers.at_once), len(plan.merged))
+    workers.map("Summarising merchants", merge, [(plan, list(plan.merged)[n::jobs]) for n in range(jobs)])
 
-    parts = [part for n, plan in enumerate(plans) for part in plan.parts(pairs[n * buckets :][:buckets], folder)]
-    rows = sum(workers.map("Joining features", join, parts))
-    if rows != sum(pairs):
-        raise RunError(f"A join turned {sum(pairs):,} pairs into {rows:,} rows. This is a fault; please report it.")
+    rows, pairs = (
+        sum(workers.map("Joining features", join, list(plan.parts(pieces, folder)))),
+        sum(one.pairs for one in pieces),
+    )
+    if rows != pairs:
+        raise RunError(f"A join turned {pairs:,} pairs into {rows:,} rows. This is a fault; please report it.")

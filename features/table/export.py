@@ -31,9 +31,10 @@ def staged_cohorts(settings: Settings) -> Iterator[tuple[Log, list[Cohort], Reci
         workers = Workers(settings.cache, settings.threads, settings.memory)
         log = stage(settings, workers)
         require_passed(check_log(settings, log, workers.budget()))
-        cohorts = training_cohorts(settings, log, workers) if log.labels_from_log or log.labelled else []
+        has_labels = log.labels_from_log or log.labelled
+        cohorts = training_cohorts(settings, log, workers, of_everyone=True) if has_labels else []
         if log.labels_from_log or not cohorts:
-            cohorts.append(scoring_cohort(settings, log, workers))
+            cohorts.append(scoring_cohort(settings, log, workers, of_everyone=True))
         yield log, cohorts, settings.recipe[-1] if settings.recipe else "full", workers
 
 

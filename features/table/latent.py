@@ -1,5 +1,7 @@
 """Latent factors of the user-merchant matrix, by truncated SVD."""
 
+from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +16,18 @@ MAX_SAMPLE_CELLS = 300_000
 MIN_NORM = 1e-6
 
 
-def write_factors(db: Database, sample: str, path: Path) -> None:
-    """Writes a unit vector for each merchant. Models see only their dot products, which no rotation changes."""
-    cells, rank = db.frame(sample), len(FACTOR_COLUMNS)
-    # Numbered in the order of their ids, so that the matrix is the same however the rows came.
-    users, merchants = ((ids.rank("dense") - 1).to_numpy() for ids in cells)
-    ids = cells.select(pl.col("merchant_id").unique().sort())
+def write_factors(db: Database, sample: str, path: Path, cutoffs: Sequence[date]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pl.concat(_factors(db.frame(sample, cutoff=day)).with_columns(cutoff=day) for day in cutoffs).write_parquet(path)
+
+
+def _factors(cells: pl.DataFrame) -> pl.DataFrame:
+    """A unit vector for each merchant. Models see only their dot products, which no rotation changes."""
+    # Numbered in the order of their names, so that the matrix is the same however the rows came.
+    users, merchants = ((cells[name].rank("dense") - 1).to_numpy() for name in ("user_name", "merchant_name"))
+    ids, rank = cells.unique("merchant_id").sort("merchant_name").select("merchant_id"), len(FACTOR_COLUMNS)
     vectors = np.zeros((len(ids), rank))
-    if min(len(ids), cells["user_id"].n_unique()) > rank + 1:
+    if min(len(ids), cells["user_name"].n_unique()) > rank + 1:
         # Imported here, so that a build without factors starts faster.
         import scipy.sparse.linalg
 
@@ -32,5 +38,4 @@ def write_factors(db: Database, sample: str, path: Path) -> None:
         vectors = right.T * singular_values
     norms = np.linalg.norm(vectors, axis=1)
     factors = pl.DataFrame(vectors / np.maximum(norms, MIN_NORM)[:, None], FACTOR_COLUMNS, orient="row")
-    path.parent.mkdir(exist_ok=True)
-    ids.hstack(factors).filter(norms > MIN_NORM).write_parquet(path)
+    return ids.hstack(factors).filter(norms > MIN_NORM)

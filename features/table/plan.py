@@ -1,31 +1,52 @@
-"""What a build does at one cutoff, worked out from the catalog's declarations before any SQL runs."""
+"""What a build does, worked out from the catalog's declarations before any SQL runs."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from features.catalog import Feature, Summary, with_dependencies
+from features.catalog import CLASSIC, Feature, Summary, with_dependencies
+from features.catalog.declaration import PAIR, USER
 from features.cohorts import Cohort
+from features.staging.buckets import Bucket
+from features.staging.rollups import Rollup
 
 PAIRS_PER_PART = 100_000
+# An event counts once for each cutoff that sees it.
+EVENTS_PER_PIECE = 4_000_000
 MAX_BUCKETS_PER_PART = 16
+
+
+class Piece(NamedTuple):
+    """Some snapshots of one bucket."""
+
+    bucket: int
+    number: int
+    pairs: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.bucket:03}-{self.number:03}"
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Which columns to build for one cohort, and the folder where its jobs leave files for each other."""
+    """Which columns to build for some cohorts at once, and the folder where its jobs leave files for each other."""
 
-    cohort: Cohort
+    cohorts: tuple[Cohort, ...]
     requested: tuple[str, ...]
     columns: tuple[str, ...]
     values: dict[str, Any]
-    has_money: bool
+    has: frozenset[str]
     users: Path | None
-    buckets: tuple[tuple[Path, ...], ...]
+    buckets: tuple[Bucket, ...]
+    events: int
     work: Path = Path()
+
+    @property
+    def is_classic(self) -> bool:
+        return self.requested == CLASSIC
 
     @cached_property
     def features(self) -> list[Feature]:
@@ -33,8 +54,13 @@ class Plan:
 
     @cached_property
     def summaries(self) -> dict[Summary, list[Feature]]:
-        summaries = dict.fromkeys(feature.summary for feature in self.features if feature.summary)
-        return {one: [feature for feature in self.features if feature.summary == one] for one in summaries}
+        summaries: dict[Summary, list[Feature]] = {}
+        for feature in self.features:
+            if summary := feature.summary:
+                # In a single shop the user is the pair, so one summary serves both.
+                is_user = summary.subject == PAIR and "merchant" not in self.has
+                summaries.setdefault(replace(summary, subject=USER) if is_user else summary, []).append(feature)
+        return summaries
 
     @property
     def merged(self) -> dict[str, Summary]:
@@ -46,24 +72,35 @@ class Plan:
         """The tables that each bucket saves for later jobs."""
         return sorted({summary.carried for summary in self.summaries if summary.carried})
 
-    def file(self, table: str, bucket: int | str = "all") -> Path:
-        return self.work / table / f"{bucket}.parquet"
+    @property
+    def rollups(self) -> list[Rollup]:
+        """Those that later jobs read."""
+        return list(dict.fromkeys(rollup for summary in self.summaries for rollup in summary.rollups))
 
-    def parts(self, pairs: list[int], folder: Path) -> Iterator["Part"]:
-        """Files of a size that is quick to build and fits in memory, given each bucket's number of pairs."""
-        pieces = max(pairs) // PAIRS_PER_PART + 1
-        together = min(PAIRS_PER_PART // (max(pairs) + 1), MAX_BUCKETS_PER_PART) or 1
-        for start, piece in product(range(0, len(pairs), together), range(pieces)):
-            target = folder / f"{self.cohort.cutoff}-{start:03}-{piece:03}.parquet"
-            yield Part(self, range(len(pairs))[start : start + together], piece, pieces, target)
+    def file(self, table: str, name: int | str = "all") -> Path:
+        return self.work / table / f"{name}.parquet"
+
+    def pieces(self, pairs: int) -> int:
+        """Into how many to cut a bucket with so many pairs, so that each fits in memory."""
+        seen = self.events / len(self.buckets) * len(self.cohorts) * self.cohorts[0].sample.share
+        return max(pairs // PAIRS_PER_PART, int(seen // EVENTS_PER_PIECE) * (len(self.cohorts) > 1)) + 1
+
+    def parts(self, pieces: Iterable[Piece], folder: Path) -> Iterator["Part"]:
+        """Files of a size that is quick to build and fits in memory."""
+        groups: list[list[Piece]] = []
+        for piece in pieces:
+            is_full = not groups or sum(one.pairs for one in (*groups[-1], piece)) > PAIRS_PER_PART
+            if is_full or piece.bucket - groups[-1][0].bucket >= MAX_BUCKETS_PER_PART:
+                groups.append([])
+            groups[-1].append(piece)
+        for group in groups:
+            yield Part(self, tuple(group), folder / f"{self.work.name}-{group[0].name}.parquet")
 
 
 @dataclass(frozen=True)
 class Part:
-    """One file of the feature table: the pairs of some buckets, or one piece of a bucket that has too many."""
+    """One file of the feature table."""
 
     plan: Plan
-    buckets: range
-    piece: int
-    pieces: int
+    pieces: tuple[Piece, ...]
     target: Path

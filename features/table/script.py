@@ -1,40 +1,49 @@
 """A build's SQL as a script for DuckDB. The build's own steps write it, by running against a recorder."""
 
-import glob
 import re
 import textwrap
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from features.cohorts import listed_cohort
-from features.engine.database import Database
+from features.engine.database import Database, Rows, select_rows
 from features.settings import Settings
+from features.staging.rollups import Rollup
 from features.table.aggregation import Steps
 from features.table.build import plan_for
 from features.table.export import staged_cohorts
 from features.table.latent import FACTOR_COLUMNS
 
-HEADING = """-- Makes `feature_table` at one cutoff, with the values below. A build repeats this for each cutoff,
--- takes the users a bucket at a time, and passes tables between its jobs as Parquet files."""
+HEADING = """-- Makes `feature_table` with the values below. A build takes the users a bucket at a time,
+-- keeps its roll-ups for the next one, and passes tables between its jobs as Parquet files."""
 NO_FACTORS = """-- A build fills this in Python, by an SVD of the sample. Here cosines are NULL and dot products 0.
-select merchant_id, {} from cohort limit 0"""
+select cutoff, merchant_id, {} from cohort limit 0"""
 
 
 def sql_script(settings: Settings) -> str:
-    with staged_cohorts(settings) as (log, [cohort, *_], recipe, workers):
-        log = replace(log, buckets=(sum(log.buckets, ()),))
-        # A listed pair carries the number of its bucket, and there is now only one.
-        plan = plan_for(settings, log, listed_cohort(settings, log, workers) if cohort.listed else cohort, recipe)
+    with staged_cohorts(settings) as (log, cohorts, recipe, _):
+        plan = plan_for(settings, log, tuple(one for one in cohorts if one.listed == cohorts[0].listed), recipe)
     recorder = Recorder(plan.values)
-    steps = Steps(recorder, plan)
-    recorder.keep("bucket_features", steps.summarise(0))
+    steps = RecordedSteps(recorder, plan, plan.buckets)
+    steps.summarise_everyone()
+    steps.keep_members("cohort")
+    recorder.keep("bucket_features", steps.summarise_cohort())
     for name in plan.merged:
-        steps.merge(name, recorder.skip_factors)
-    recorder.keep("feature_table", steps.join(range(1)))
-    values = [f"set variable {name} = {_literal(value)};" for name, value in sorted(recorder.bound.items())]
+        steps.merge(name)
+    recorder.keep("feature_table", steps.join([]))
+    values = [_wrapped(f"set variable {name} = {_literal(value)};") for name, value in sorted(recorder.bound.items())]
     return "\n\n".join(["\n".join([HEADING, *values]), *recorder.statements])
+
+
+class RecordedSteps(Steps):
+    """All buckets at once, with no cache and no Python."""
+
+    def roll_up(self, rollup: Rollup) -> None:
+        self.db.keep(rollup.name, rollup.select(self.plan.has))
+
+    def factorise(self, sample: str, path: Path) -> None:
+        self.db.keep(f"{path.parent.name}_sample", sample, cutoff=self.plan.cohorts[0].cutoff)
+        self.db.write(path, NO_FACTORS.format(", ".join(f"0.0 as {column}" for column in FACTOR_COLUMNS)))
 
 
 class Recorder(Database):
@@ -46,11 +55,10 @@ class Recorder(Database):
         self.statements: list[str] = []
         self.tables: set[str] = set()
 
-    def view(self, name: str, files: Path | Iterable[Path]) -> None:
+    def view_rows(self, name: str, sources: Iterable[Rows]) -> None:
         if name not in self.tables:
-            paths = "".join(f"    {_literal(path)},\n" for path in ([files] if isinstance(files, Path) else files))
-            source = f"read_parquet([\n{paths}], hive_partitioning = false)"
-            self.statements.append(f"-- The staged input.\ncreate or replace view {name} as from {source};")
+            self.tables.add(name)
+            self.statements.append(f"-- The staged input.\ncreate or replace view {name} as {select_rows(sources)};")
 
     def keep(self, name: str, select: str, **values: Any) -> None:
         self.tables.add(name)
@@ -66,10 +74,6 @@ class Recorder(Database):
             self.keep(path.parent.name, select, **values)
         return 0
 
-    def skip_factors(self, _: Database, sample: str, path: Path) -> None:
-        self.keep(f"{path.parent.name}_sample", sample)
-        self.write(path, NO_FACTORS.format(", ".join(f"0.0 as {column}" for column in FACTOR_COLUMNS)))
-
 
 def _wrapped(line: str) -> str:
     indent = " " * (len(line) - len(line.lstrip()) + 4)
@@ -77,7 +81,7 @@ def _wrapped(line: str) -> str:
 
 
 def _literal(value: object) -> str:
-    if isinstance(value, Path):
-        return "'" + glob.escape(str(value)).replace("'", "''") + "'"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
     literals = {"NoneType": "null", "date": f"date '{value}'", "float": f"{value}::double"}
     return literals.get(type(value).__name__, str(value))

@@ -5,13 +5,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from features.catalog import ALL_FEATURES
+from features.catalog import ALL_FEATURES, ORDER_COUNTS
 from features.engine.database import ResourceBudget
 from features.engine.workers import Workers
 from features.schema import PAIR
-from features.staging.log import Log
 from features.table.build import FeatureTable
-from features.table.orders import count_orders
 from flows.modeling.model import Model
 from flows.modeling.prediction import Part
 from flows.modeling.rows import Rows
@@ -20,29 +18,23 @@ REASONS = ("reason_1", "reason_2", "reason_3")
 
 
 def add_reasons(
-    listed: pl.DataFrame, model: Path, table: FeatureTable, log: Log, direction: int, workers: Workers
+    listed: pl.DataFrame, model: Path, table: FeatureTable, direction: int, workers: Workers
 ) -> pl.DataFrame:
-    pairs = listed.select(*PAIR, "part")
-    if log.orders and len(pairs):
-        orders = count_orders(log, pairs["user_id"], table.cohorts[0].cutoff, workers)
-        pairs = pairs.join(orders, on=PAIR, how="left").fill_null(0)
-    jobs = [
-        (Part(model, table.parts[part], rows.select(PAIR)), rows.drop("part"), direction)
-        for (part,), rows in pairs.partition_by("part", as_dict=True).items()
-    ]
+    parts = listed.select(*PAIR, "part").partition_by("part", as_dict=True)
+    jobs = [(Part(model, table.parts[part], rows.select(PAIR)), direction) for (part,), rows in parts.items()]
     none = listed.select(*PAIR, **dict.fromkeys(REASONS, pl.lit(None, pl.String))).clear()
     return listed.join(pl.concat([none, *workers.map("Explaining", _explain, jobs)]), on=PAIR, maintain_order="left")
 
 
-def reasons(model: Model, table: pl.DataFrame, direction: int, orders: pl.DataFrame | None = None) -> pl.DataFrame:
+def reasons(model: Model, table: pl.DataFrame, direction: int) -> pl.DataFrame:
     """For each row, the features that push its score furthest up (1) or down (-1), in words, one a family.
 
-    A shop has `orders` for each row, as from `count_orders`. They are told in place of their lines.
+    A shop's table has the `ORDER_COUNTS`, which are told in place of their lines.
     """
     features = [ALL_FEATURES[name] for name in model.ranker.explained]
     values, contributions = model.ranker.explain(Rows.of(table))
     push = np.where(np.isnan(values), 0, direction * contributions)
-    if orders is not None:
+    if orders := {lines: table[name] for lines, name in ORDER_COUNTS.items() if name in table.columns}:
         features = [one.counting("orders" if one.name in orders else "order lines") for one in features]
         values = np.column_stack(
             [orders[one.name] if one.name in orders else values[:, at] for at, one in enumerate(features)]
@@ -60,8 +52,7 @@ def reasons(model: Model, table: pl.DataFrame, direction: int, orders: pl.DataFr
     return pl.DataFrame({name: lists.get(place, null_on_oob=True) for place, name in enumerate(REASONS)})
 
 
-def _explain(job: tuple[Part, pl.DataFrame, int], budget: ResourceBudget) -> pl.DataFrame:
-    part, counts, direction = job
+def _explain(job: tuple[Part, int], budget: ResourceBudget) -> pl.DataFrame:
+    part, direction = job
     model, table = part.open(budget)
-    orders = table.select(PAIR).join(counts, on=PAIR, maintain_order="left").drop(PAIR)
-    return table.select(PAIR).hstack(reasons(model, table, direction, orders if orders.width else None))
+    return table.select(PAIR).hstack(reasons(model, table, direction))

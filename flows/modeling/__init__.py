@@ -31,6 +31,8 @@ def train(table: "pl.DataFrame", config: str | Path | None = None, **settings: A
 
     if missing := [name for name in FRAME_COLUMNS if name not in table.columns]:
         raise InputError(f"The table has no column {missing[0]}. Pass a table from features.build.")
+    if "sample_customers" in settings:
+        raise InputError("modeling.train learns from every row of its table. Filter the table to take a sample.")
     chosen = load_settings(config, **settings)
     study = Study.of(labelled(table.lazy(), chosen.limit), chosen, Workers(chosen.cache, chosen.threads).threads)
     return training.train(study)

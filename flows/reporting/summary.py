@@ -94,6 +94,11 @@ def inputs(record: Run) -> list[str]:
     sentences = [f"The log has {read:,} rows, {rejected:,} of them rejected."]
     if kinds:
         sentences.append(f"Counted among the rest: {', '.join(kinds)}.")
+    if (share := record.rows.sampled_share) < 1:
+        sentences.append(
+            f"Training took a random {share * 100:.2g}% of the customers (see --sample-customers), "
+            "and all counts below are of those."
+        )
     if latest := next((cohort for cohort in record.cohorts if cohort.customers), None):
         sentences.append(
             f"The cohort at {latest.cutoff} has {latest.customers:,} customers, and leaves out "

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from features.catalog import ORDER_COUNTS
 from features.cohorts import scoring_cohort, today
 from features.schema import PAIR
 from features.staging import all_inputs, read_contacts
@@ -57,7 +58,8 @@ def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool 
     refuse_lookahead(champion, as_of)
     cohort = steps("Choose the cohort", scoring_cohort, settings, log, workers)
     as_trained = champion.with_its_limits(settings)
-    table = steps("Build features", build_table, as_trained, log, [cohort], champion.chosen.recipe, workers)
+    orders = list(ORDER_COUNTS.values()) if "orders" in log.has else []
+    table = steps("Build features", build_table, as_trained, log, [cohort], champion.chosen.recipe, workers, orders)
     scored = steps("Score", score_table, champion.model_folder, table, workers)
     scores = scored.select(*PAIR, "prob")
     if log.to_score:
@@ -90,7 +92,7 @@ def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool 
     spellings = listed_spellings(settings.out)
     listed = choose(scored, settings.campaign, as_of, pl.concat([users.clear(), *exclusions.users.values()]))
     listed = with_groups(listed, settings.campaign.control_share, spellings, keeps_case=record.settings.keeps_case)
-    campaign = steps("Draw up the campaign", _campaign, workspace, log, champion, table, listed, as_of)
+    campaign = steps("Draw up the campaign", _campaign, workspace, champion, table, listed, as_of)
     carried = {REFUSALS: exclusions.refusals, SPELLINGS: spellings}
     return Scored(table, scores, campaign, carried, Outline.of(log, settings.as_of, workers), record)
 
@@ -139,12 +141,12 @@ def save_scoring(workspace: Workspace, scored: Scored, add_files: Callable[[Path
 
 
 def _campaign(
-    workspace: Workspace, log: Log, champion: Run, table: FeatureTable, listed: pl.DataFrame, as_of: date
+    workspace: Workspace, champion: Run, table: FeatureTable, listed: pl.DataFrame, as_of: date
 ) -> pl.DataFrame:
     """The listed pairs with their reasons and the user's own columns."""
     settings, campaign = workspace.settings, workspace.settings.campaign
     direction = 1 if campaign.audience == "likely" else -1
-    listed = add_reasons(listed, champion.model_folder, table, log, direction, workspace.workers)
+    listed = add_reasons(listed, champion.model_folder, table, direction, workspace.workers)
     day, spend = pl.lit(as_of).alias("as_of"), pl.col("spend").round(2)
     listed = listed.select(*PAIR, "prob", "rank", "group", *REASONS, day, "last_purchase", "purchase_days", spend)
     if not campaign.columns:

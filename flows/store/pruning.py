@@ -20,7 +20,8 @@ CACHE_KEY = "[0-9a-f]" * 32
 
 def sweep_leftovers(settings: Settings) -> None:
     """What killed runs left half-written, DuckDB's spill folders included."""
-    for folder in (settings.out / "runs", settings.out / "scorings", settings.cache, *settings.cache.glob("[!.]*/")):
+    cached = (settings.cache, *settings.cache.glob("[!.]*/"), *settings.cache.glob(f"rollups/{CACHE_KEY}"))
+    for folder in (settings.out / "runs", settings.out / "scorings", *cached):
         remove_unfinished(folder)
 
 
@@ -32,7 +33,7 @@ def close_old_output(settings: Settings) -> None:
 
 
 def prune_staged(settings: Settings, log: Log) -> None:
-    _prune_cache(settings.cache.glob(f"staged/{CACHE_KEY}"), log.folders)
+    _prune_cache(_cached(settings, ("staged", "rollups")), log.folders)
 
 
 def prune(settings: Settings, log: Log, table: FeatureTable, live: Scoring, outcomes: pl.DataFrame) -> None:
@@ -54,10 +55,8 @@ def prune(settings: Settings, log: Log, table: FeatureTable, live: Scoring, outc
             scoring.discard()
 
 
-def _cached(settings: Settings) -> list[Path]:
-    return [
-        folder for kind in ("staged", "cohorts", "features") for folder in settings.cache.glob(f"{kind}/{CACHE_KEY}")
-    ]
+def _cached(settings: Settings, kinds: Iterable[str] = ("staged", "rollups", "cohorts", "features")) -> list[Path]:
+    return [folder for kind in kinds for folder in settings.cache.glob(f"{kind}/{CACHE_KEY}")]
 
 
 def _prune_cache(folders: Iterable[Path], in_use: Iterable[Path]) -> None:

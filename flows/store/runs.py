@@ -110,6 +110,8 @@ class CohortRecord(BaseModel, frozen=True):
 
 class RowCounts(BaseModel, frozen=True):
     events_after_the_last_cutoff: int
+    # Of the customers. All other counts, and the sizes of the cohorts, are of that sample.
+    sampled_share: float = 1.0
     labelled: int
     past_the_limit: int
     used: int

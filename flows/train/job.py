@@ -8,7 +8,7 @@ from features.cohorts.backtest import LogTooShort
 from features.engine.spreadsheet import write_csv
 from features.errors import InputError
 from features.settings import Recipe, Settings
-from features.staging.buyers import HANDFUL, doubt_of_user_column
+from features.staging.buyers import HANDFUL, count_orders, doubt_of_user_column
 from features.staging.log import Log
 from features.staging.outline import Outline
 from features.table.build import FeatureTable, build_table
@@ -28,9 +28,10 @@ RULE_MARGIN = 0.01
 
 def train_run(workspace: Workspace, log: Log) -> tuple[Run, Training]:
     """With a wrong user column there is little to learn from, and any other message would blame the wrong thing."""
-    if not (doubt := doubt_of_user_column(log)):
+    orders = workspace.steps("Count the orders", count_orders, log, workspace.workers)
+    if not (doubt := doubt_of_user_column(orders)):
         return _train(workspace, log)
-    if log.orders and log.orders.customers <= 2 * HANDFUL and "merchant" not in log.has:
+    if orders and orders.customers <= 2 * HANDFUL and "merchant" not in log.has:
         raise InputError(doubt)
     try:
         trained = _train(workspace, log)
@@ -89,6 +90,7 @@ def _record(settings: Settings, log: Log, table: FeatureTable, training: Trainin
         ],
         rows=RowCounts(
             events_after_the_last_cutoff=sum(row.events for row in log.daily if row.day > table.cohorts[0].cutoff),
+            sampled_share=table.cohorts[0].sample.share,
             labelled=all_labelled,
             past_the_limit=all_labelled - len(study.rows),
             used=len(study.rows),

@@ -1,12 +1,12 @@
--- One row for each {{ subject.name | replace("_", " and ") }}, with the aggregates that the catalog declares over its rows.
+-- One row for each {{ subject.name | replace("_", " and ") }} and cutoff, with the aggregates that the catalog declares.
 with rows as (
     {{ rows | indent }}
 )
 
 select
-    {{ keys }},
+    {{ grain }},
     {% for feature in features %}
     ({{ feature.sql }})::{{ feature.type }} as {{ feature.name }},
     {% endfor %}
 from rows
-group by {{ keys }}
+group by {{ grain }}

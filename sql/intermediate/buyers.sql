@@ -1,21 +1,51 @@
--- A histogram of a subject's buyers: one row for all who are alike. Rows from different buckets simply add up.
-with each_buyer as (
-    {% if subject.name in ("merchant", "merchant_gender", "merchant_age") %}
-    select * from {{ ref("merchant_buyers") }}
+-- Rows that each tell what a subject's buyers added in a pool of days, for each cutoff that sees it.
+-- A buyer's nth purchase adds 2n - 1 to the square of their purchases, so even a spread is a sum over days.
+{% from "intermediate/boundary.sql" import at_cutoffs, pooled with context %}
+{% from "staging/names.sql" import name_of with context %}
+with lines as not materialized (
+    {% if subject.name in ("merchant_gender", "merchant_age") %}
+    {% set buyers = "(select user_id, %s as user_name from (select distinct user_id from %s))" % (name_of("user"), lines_of("merchant")) %}
+    from {{ lines_of("merchant") }} join ({% with of = buyers %}{% include "intermediate/profiles.sql" %}{% endwith +%}
+    ) using (user_id)
     {% else %}
-    select {{ keys }}, user_id, count(*) as buys, count(distinct ago) as buy_days, max(ago) as first_ago
-    from {{ ref("purchases") }}
+    from {{ lines_of(*subject.kinds) }}
+    {% endif %}
+),
+
+gains as (
+    select
+        {{ keys }},
+        pooled_day as day,
+        count_if(gap is null)::bigint as buyers,
+        count_if(gap is null and day = pooled_day)::bigint as buyers_on_its_last_day,
+        count_if(gap > 0 and nth_day = 2)::bigint as repeaters,
+        count_if(gap >= {{ MONTH_DAYS }} and nth_day = 2)::bigint as settled_repeaters,
+        count(*) as buys,
+        (2 * sum(nth_line) - count(*))::bigint as buys_squared,
+        max(nth_line) as most_buys,
+        count_if(gap is distinct from 0)::bigint as buy_days,
+        sum(if(gap = 0, 0, 2 * nth_day - 1))::bigint as buy_days_squared,
+        max(nth_day) as most_buy_days,
+        {{ "0 as items, 0 as items_squared, 0 as most_items" if subject.name == "merchant" }}
+    from {{ pooled("lines", [0, MONTH_DAYS]) }}
+    group by all
+
+    -- Who comes back within a month is settled only at its end.
+    union all by name
+    select {{ keys }}, pooled_day as day, count(*) as settled_repeaters
+    from {{ pooled("(select %s, day - gap + %d as day from lines where nth_day = 2 and gap between 1 and %d)" % (keys, MONTH_DAYS, MONTH_DAYS - 1)) }}
+    group by all
+
+    {% if subject.name == "merchant" %}
+    union all by name
+    select merchant_id, pooled_day as day, count(*) as items, sum(2 * nth_item - 1)::bigint as items_squared, max(nth_item) as most_items
+    from {{ pooled("""(
+        select merchant_id, day, row_number() over (partition by user_id, merchant_id order by day) as nth_item
+        from %s
+        where nth_line = 1 and item_id is not null
+    )""" % lines_of("merchant", "item")) }}
     group by all
     {% endif %}
 )
 
-select
-    {{ keys }},
-    buy_days,
-    buys,
-    {{ "items_bought as items," if subject.name == "merchant" }}
-    first_ago = 0 as is_newcomer,
-    first_ago >= {{ MONTH_DAYS }} as is_settled,
-    count(*) as buyers
-from each_buyer
-group by all
+from {{ at_cutoffs("gains") }}

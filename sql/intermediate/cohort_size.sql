@@ -1,8 +1,16 @@
--- One row: the size of a cohort, and the customers that it leaves out.
-select
-    count_if(is_member) as pairs,
-    count(distinct user_id) filter (is_member) as customers,
-    count(distinct user_id) - customers as customers_left_out
-from ({% include "intermediate/log_cohort.sql" %}
+-- One row a cutoff: the size of its cohort, and the customers that it leaves out.
+with customers as (
+    select cutoff, count_if(is_member)::bigint as pairs
+    from ({% include "intermediate/log_cohort.sql" %}
 
+    )
+    group by cutoff, user_id
 )
+
+select
+    cutoff,
+    sum(pairs)::bigint as pairs,
+    count(*) filter (pairs > 0) as customers,
+    count(*) filter (pairs = 0) as customers_left_out
+from customers
+group by cutoff

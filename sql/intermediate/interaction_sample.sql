@@ -1,5 +1,7 @@
--- One row a cell of the user-merchant matrix of {{ dimension }}, for a sample of users.
-with cells as not materialized (select user_id, merchant_id from interactions where in_{{ dimension }})
+-- One row a cell of the user-merchant matrix of {{ dimension }} at $cutoff, for a sample of users.
+{% from "staging/names.sql" import name_of with context %}
+with cells as not materialized (from interactions where {{ dimension }}_since <= $cutoff)
 
--- The hash's high bits: its low ones choose the bucket.
-select * from cells where (hash(user_id) >> 32) % (select count(*) // $max_cells + 1 from cells)::ubigint = 0
+select {{ name_of("user") }} as user_name, {{ name_of("merchant") }} as merchant_name, merchant_id
+from cells
+where draw % (select count(*) // $max_cells + 1 from cells) = 0

@@ -1,2 +1,2 @@
-{# What buying again means: a purchase after the cutoff, up to and including $label_until. #}
-(action = {{ BUY }} and day > $cutoff and day <= $label_until::date)
+{# What buying again means: a purchase after the cutoff, up to and including `label_until`. #}
+(day > cutoff and day <= label_until)

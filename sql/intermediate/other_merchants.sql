@@ -1,6 +1,6 @@
 -- One row a pair and another merchant that the user bought from, with the share of its buyers who come back.
-select cohort.user_id, cohort.merchant_id, merchant_repeat_share as share
-from cohort
-join interactions as other on other.user_id = cohort.user_id and other.merchant_id != cohort.merchant_id
-join summary_merchant_buyers as merchants on merchants.merchant_id = other.merchant_id
-where other.in_purchases
+{% from "intermediate/boundary.sql" import as_of with context %}
+select cohort.snapshot_id, cohort.merchant_id, merchant_repeat_share as share
+from {{ as_of("(select user_id, merchant_id, purchases_since as day from interactions)") }} as other
+join summary_merchant_buyers using (cutoff, merchant_id)
+join cohort on cohort.snapshot_id = other.snapshot_id and cohort.merchant_id != other.merchant_id

@@ -1,9 +1,8 @@
--- A histogram of a merchant's visitors: one row for all who are alike.
-select
-    merchant_id,
-    days > 1 as came_again,
-    {{ touched(spans=[0]) }} as came_on_the_last_day,
-    {{ touched([FAVORITE]) }} as is_fan,
-    count(*) as visitors
-from {{ ref("user_merchants") }}
+-- One row a merchant and pool of days, for each kind of visitor that it gained then.
+{% from "intermediate/boundary.sql" import pooled with context %}
+{% for kind, day in {"visitors": "visits_since", "returners": "second_visit", "fans": "first_favorite"}.items() %}
+{{ "union all by name" if not loop.first }}
+select merchant_id, pooled_day as day, count(*) as {{ kind }}
+from {{ pooled("(select merchant_id, %s as day from %s)" % (day, ref("interactions"))) }}
 group by all
+{% endfor %}

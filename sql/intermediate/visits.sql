@@ -2,10 +2,13 @@
 select
     user_id,
     merchant_id,
-    ago,
+    day,
     {% for name, code in ACTION_CODES.items() %}
-    count_if(action = {{ code }})::integer as {{ name }},
+    {{ "count_if(action = %d)::integer" % code if "browsing" in has else "lines" if code == BUY else "0" }} as {{ name }},
     {% endfor %}
-    bit_or(touched) as touched
-from {{ ref("history") }}
+{% if "browsing" in has %}
+from {{ ref("seen") }}
 group by all
+{% else %}
+from {{ days_of("merchant") }}
+{% endif %}

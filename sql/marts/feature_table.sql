@@ -5,9 +5,9 @@ with joined as (
         coalesce({{ feature.name }}, 0) as {{ feature.name }},
         {% endfor %}
     )
-    from (from bucket_features where {{ in_piece }})
+    from bucket_features
     {% for summary in summaries %}
-    left join {{ summary.name }} using ({{ summary.subject.keys }})
+    left join {{ summary.name }} using ({{ summary.subject.grain }})
     {% endfor %}
 ),
 
@@ -21,15 +21,15 @@ derived as (
 )
 
 select
-    user_id,
-    merchant_id,
-    $cutoff::date as cutoff,
+    user_name as user_id,
+    merchant_name as merchant_id,
+    cutoff,
     label,
-    $label_until::date as label_until,
+    label_until,
     position,
     is_scored,
     user_limits_passed + merchant_limits_passed > 0 as is_outlier,
     has_blank_profile,
-    {{ "item_id, category_id, brand_id," if not is_classic }}
+    {{ "item_name as item_id, category_name as category_id, brand_name as brand_id," if not is_classic }}
     {{ plan.columns | join(", ") }}
 from derived

@@ -1,6 +1,6 @@
 -- One row: a bucket's customers and their orders. A user is in one bucket only, so the buckets' counts add up.
 with customers as (
-    select count(distinct order_key) as orders from events where action = {{ BUY }} group by user_id
+    select sum(orders)::bigint as orders from {{ days }} group by user_id
 )
 
 select

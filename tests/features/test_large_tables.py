@@ -19,8 +19,7 @@ def parts(out):
 
 
 def test_pieces_row_order_threads_and_later_events_change_nothing(tmall, tmp_path, monkeypatch):
-    for module in ("plan", "aggregation"):
-        monkeypatch.setattr(f"features.table.{module}.PAIRS_PER_PART", len(tmall.pairs) - 1)
+    monkeypatch.setattr("features.table.plan.PAIRS_PER_PART", len(tmall.pairs) - 1)
     log = tmall.log.filter(pl.col("day") <= SALE_DAY).sample(fraction=1, shuffle=True, seed=0)
     assert len(log) < len(tmall.log)
     table = features.build(

@@ -20,8 +20,7 @@ def test_the_script_runs_in_duckdb_and_gives_the_builds_table(request, log):
     built = request.getfixturevalue(log)
     script = sql_script(load_settings(**built.flags))
     table = run(script)
-    expected = built.table.filter(cutoff=built.table.drop_nulls("label")["cutoff"].max())
-    assert_frame_equal(table.drop(LATENT), expected.drop(LATENT), check_row_order=False)
+    assert_frame_equal(table.drop(LATENT), built.table.drop(LATENT), check_row_order=False)
     assert table.select(LATENT).unique().rows() == [(None, 0, None, 0)]
 
     assert all(statement.startswith("-- ") for statement in script.split(";\n\n"))
@@ -36,7 +35,7 @@ def test_the_command_shows_the_values_and_writes_no_table(command, tmall, tmp_pa
     (tmp_path / "settings.toml").write_text("[weights]\nclicks = 0.75")
     flags = ("--data", tmall.flags["data"], "--config", "settings.toml", "--recipe", "classic")
     script = command("build", *flags, "--show-sql", "--to", "table.csv").out
-    assert "set variable cutoff = date '2014-11-11';" in script
+    assert "set variable cutoffs = [date '2014-11-11'];" in script
     assert "set variable weight_clicks = 0.75::double;" in script
     assert len(run(script)) == len(tmall.pairs)
     assert not [*tmp_path.glob("data/processed/cache/features/*"), *tmp_path.glob("*.csv")]

@@ -1,9 +1,14 @@
+import tempfile
+from pathlib import Path
+
 import polars as pl
 import pytest
 
+from features.engine.database import _TEMPLATES
 from features.engine.workers import Workers
 from features.settings import load_settings
 from features.staging import stage
+from features.staging.buckets import query_buckets
 
 EVENT = ["user_id", "merchant_id", "item_id", "category_id", "brand_id", "day", "action", "quantity", "amount"]
 
@@ -31,7 +36,12 @@ class Desk:
 
 
 def events_of(log, *columns):
-    events = pl.read_parquet([path for files in log.buckets for path in files], hive_partitioning=False)
+    """With their ids as the input has them."""
+    named = "{% from 'staging/names.sql' import name_of with context %}"
+    named += ", ".join(f"{{{{ name_of('{name[:-3]}') }}}} as {name}" for name in EVENT[:5])
+    select = f"select * replace ({_TEMPLATES.from_string(named).render(has=log.has)}) from events"
+    with tempfile.TemporaryDirectory() as spill:
+        events = query_buckets("", select, log.buckets, Workers(Path(spill)))
     events = events.select(events.columns[: len(EVENT)])
     assert events.columns in (EVENT, EVENT[:-2])
     assert events.height == sum(count for _, _, count in log.daily)

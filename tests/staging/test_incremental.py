@@ -53,15 +53,15 @@ def test_a_new_day_leaves_the_big_file_alone_and_joins_its_buckets(desk, monkeyp
     assert len(log.buckets) == 8
     assert len(events_of(log)) == 706
     with connect(desk.workers.budget()) as database:
-        for bucket, files in enumerate(log.buckets):
-            assert (files[:1], len(files)) == (before.buckets[bucket], 2)
-            database.view("events", files)
+        for bucket, (base, tail) in enumerate(one.rows() for one in log.buckets):
+            assert base.files == before.buckets[bucket].rows()[0].files
+            database.view_rows("events", [base, tail])
             assert database.row(f"select bool_and({bucket_of('user_id', 8)} = {bucket}) as home from events")["home"]
 
 
 def test_a_damaged_staged_file_is_staged_again(desk):
     put_day(desk, 1)
-    desk.stage(MAPPING).buckets[0][0].write_bytes(b"damaged")
+    desk.stage(MAPPING).buckets[0].rows()[0].files[0].write_bytes(b"damaged")
     assert len(events_of(desk.stage(MAPPING))) == 3
 
 

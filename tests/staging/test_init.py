@@ -22,7 +22,7 @@ def mapping(desk, *lines):
 def test_online_retail_needs_no_edit(desk, real_data):
     log = desk.stage(tomllib.loads(suggest(real_data / "online-retail" / "online_retail.parquet"))["events"])
     assert (log.first_day, log.last_day) == (date(2010, 12, 1), date(2011, 12, 9))
-    assert log.has == {"item", "quantity", "amount"}
+    assert log.has == {"item", "quantity", "amount", "orders", "names"}
     assert (log.sources[0].counts["read"], log.sources[0].counts["anonymous"]) == (541_909, 135_080)
 
 

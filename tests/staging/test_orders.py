@@ -9,6 +9,7 @@ from itertools import pairwise
 import pytest
 
 from features.schema import BUY, RETURN
+from features.staging.buyers import count_orders
 from tests.staging.conftest import events_of
 
 ORDERS = {"user": "who", "time": "when", "order": "order", "status": "status", "amount": "amount"}
@@ -216,7 +217,10 @@ def test_an_order_at_the_edge_of_two_files(desk, old, new, amounts):
 def test_only_a_long_pause_makes_two_orders_of_one_number_customer_and_day(desk, later, amounts):
     desk.put("a.csv", HEADER, "1,ann,2024-01-01 09:00,paid,10", f"001,ann,2024-01-01 {later},paid,10")
     log = desk.stage(ORDERS | {"amount": None, "order_total": "amount"})
-    assert ([amount for _, amount in money(log)], log.orders.orders) == (amounts, sum(amounts) / 10)
+    assert ([amount for _, amount in money(log)], count_orders(log, desk.workers).orders) == (
+        amounts,
+        sum(amounts) / 10,
+    )
 
 
 def test_a_negative_row_that_is_called_a_return_is_one(desk):

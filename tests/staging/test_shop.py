@@ -16,7 +16,7 @@ def test_ids_come_back_as_written(desk):
     desk.put("log.csv", "who,when", *(f"{user},2024-01-02" for user in ids))
     log = desk.stage(PLAIN)
     assert events_of(log, "user_id", "merchant_id", "action") == [(user, "shop", BUY) for user in ids]
-    assert log.has == frozenset()
+    assert log.has == {"orders", "names"}
 
 
 def test_every_row_that_is_no_purchase_is_counted(desk):
@@ -57,7 +57,7 @@ def test_users_items_pairs_and_contacts(desk):
     mapping = PLAIN | {"item": "sku", "lowercase_users": True}
     log = desk.stage(mapping, **flags)
     assert events_of(log, "item_id", "category_id") == [("x", "mugs"), ("y", None), ("y", None)]
-    assert log.has == {"item", "category", "profile"}
+    assert log.has == {"item", "category", "profile", "orders", "names"}
     assert pl.read_parquet(log.users).rows() == [("a", 2, 0), ("b", 7, 1), ("c", None, 2)]
     assert pl.read_parquet(log.to_score).rows() == [("b", "shop", 0), ("a", "shop", 1)]
     contacts = read_contacts(desk.settings(mapping, **flags), desk.workers, pl.Series(["z", "a", "a"]))

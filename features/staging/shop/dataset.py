@@ -12,15 +12,16 @@ from features.engine.database import ResourceBudget
 from features.engine.workers import Workers
 from features.errors import InputError
 from features.reading import Table, open_table, open_tables
+from features.schema import ONE_SHOP
 from features.settings.mapping import Events
 from features.staging.dataset import Arrangement, Dataset, InputFile, ParseResult, Role
 from features.staging.discovery import files_at
 from features.staging.file_cache import StagedFile
 from features.staging.shop import ids
-from features.staging.shop.assembly import assemble
-from features.staging.shop.lines import ONE_SHOP, parse_lines
+from features.staging.shop.lines import parse_lines
 from features.staging.shop.mapped_columns import MONEY, event_columns, item_columns, pair_columns, profile_columns
 from features.staging.shop.profiles import with_codes
+from features.staging.shop.segments import arrange
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Shop(Dataset):
             "profile": users and (users.gender or users.age or users.age_range),
         }
         return frozenset(key for key, present in mapped.items() if present)
+
+    @property
+    def traits(self) -> frozenset[str]:
+        return frozenset({"orders", "names"} if self.events.id_type == "text" else {"orders"})
 
     @property
     def user_keys(self) -> tuple[str, ...]:
@@ -122,7 +127,7 @@ class Shop(Dataset):
         return parse_lines(self.events, self.open(file), folder, budget, self.settings.max_bad_rows)
 
     def arrange(self, workers: Workers, logs: Sequence[StagedFile], items: StagedFile | None) -> Arrangement:
-        return assemble(self.settings, self.events, workers, logs, items)
+        return arrange(self.settings, self.events, workers, logs, items)
 
     def identified(self, table: Table, rows: str) -> tuple[str, dict[str, Any]]:
         return ids.identified(self.events, rows, table.positions), ids.id_values(self.events)

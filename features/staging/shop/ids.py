@@ -16,7 +16,7 @@ NOBODY = (
     "deleted@site.invalid",
 )
 ROUNDED = r"^\s*\d(([.,]\d+)?[eE]\+|[.,]\d+E)\d+\s*$"
-_OTHER_IDS = ("merchant_id", "item_id", "category_id", "brand_id")
+OTHER_IDS = ("merchant_id", "item_id", "category_id", "brand_id")
 
 
 def user_columns(events: Events, headers: Sequence[str]) -> tuple[Column, ...]:
@@ -39,7 +39,7 @@ def user_cells(names: Collection[str]) -> list[str]:
 def identified(events: Events, rows: str, names: Collection[str]) -> str:
     """The SELECT `rows`, whose columns are `names`, with a `user_id`. It needs the values of `id_values`."""
     is_integer = events.id_type == "integer"
-    others = [name for name in names if name == "order_id" or (name in _OTHER_IDS and not is_integer)]
+    others = [name for name in names if name in OTHER_IDS and not is_integer]
     shape = {"is_integer": is_integer, "lowercase_users": events.lowercase_users}
     return render("staging/shop/identified", rows=rows, users=user_cells(names), others=others, **shape)
 

@@ -15,31 +15,32 @@ from features.reading.scan import refuse
 from features.schema import ACTIONS, BUY, RETURN
 from features.settings.mapping import Events
 from features.staging.dataset import FileNotes, ParseResult, Span
-from features.staging.shop.ids import NOBODY, ROUNDED, id_values, identified
+from features.staging.shop.ids import NOBODY, OTHER_IDS, ROUNDED, id_values, user_cells
 from features.staging.shop.mapped_columns import row_filters
+from features.staging.shop.numbering import LINES, write_numbered
 from features.staging.shop.statuses import is_among, no_purchase, plain
 
-LINES = "lines.parquet"
-ONE_SHOP = "shop"
+PIECE_ROWS = 4 * 122_880
 _CODES = ACTIONS | {"return": RETURN, "ignore": None}
 # All of a money cell but its currency's sign or code.
 _NOT_CURRENCY = r"(?i)[^\pL\p{Sc}]|\de[-+]?\d|^(" + "|".join(map(re.escape, words.BLANK)) + ")$"
 
 
 def parse_lines(events: Events, table: Table, folder: Path, budget: ResourceBudget, max_bad_rows: int) -> ParseResult:
-    table, path = _with_currency_signs(events, table), folder / LINES
+    table, path, is_batch = _with_currency_signs(events, table), folder / LINES, len(table.paths) > 1
 
     def write(rows: str) -> int:
-        rows = identified(events, rows, table.positions)
-        shape = {"mapped": set(table.positions), "events": events, "is_batch": len(table.paths) > 1}
-        return database.write(path, render("staging/shop/lines", rows=rows, words=words, **shape))
+        ids = [*user_cells(table.positions), *(name for name in OTHER_IDS if name in table)]
+        shape = {"mapped": set(table.positions), "ids": ids, "events": events, "is_batch": is_batch}
+        pieces = database.frames(render("staging/shop/lines", rows=rows, words=words, **shape), PIECE_ROWS)
+        return write_numbered(database.beside(), events, pieces, folder)
 
     with connect(budget, **_values(events)) as database:
         database.keep_row_order()
         kept, rejects = scan(database, table, write, budget.spill, max_bad_rows)
         database.view("lines", path)
         database.values["excluded"] = excluded = _excluded_statuses(database, events, table.cells.header)
-        spans = database.frame(render("staging/shop/spans"))
+        spans = database.frame(render("staging/shop/spans", is_batch=is_batch), lines=glob.escape(str(path)))
         if spans["undated"].sum() and len(undated := _undated(database, events, table, path, budget, max_bad_rows)):
             kept, rejects = kept - len(undated), pl.concat([rejects, undated]).sort("line")
             refuse(table.path, rejects, max_bad_rows)

@@ -19,7 +19,7 @@ _YEAR_FIRST = re.compile(
 
 
 def by_age(files: Sequence[StagedFile]) -> tuple[list[StagedFile], pl.DataFrame]:
-    """The files, oldest first, and a row for each.
+    """The files, oldest first, and a row for each with its span and its identity.
 
     `recency` is the same for files that only their numbers or their times of saving tell apart. `part` is a file's
     place among files whose names differ in their numbers alone.
@@ -39,7 +39,9 @@ def by_age(files: Sequence[StagedFile]) -> tuple[list[StagedFile], pl.DataFrame]
     parts = {version: place for place, version in enumerate(sorted(numbers, key=numbers.__getitem__)) if is_series}
     ranks = {value: rank for rank, value in enumerate(sorted(set(recency.values())))}
     rows = [(n, one.index, ranks[recency[one.version]], parts.get(one.version)) for n, one in enumerate(ordered)]
-    return ordered, pl.DataFrame(rows, dict.fromkeys(("age", "file", "recency", "part"), pl.Int32), orient="row")
+    table = pl.DataFrame(rows, dict.fromkeys(("age", "file", "recency", "part"), pl.Int32), orient="row")
+    spans = pl.DataFrame([one.span for one in ordered])
+    return ordered, table.hstack(spans).with_columns(identity=pl.Series([one.identity for one in ordered]))
 
 
 def _recency(file: StagedFile, name: str) -> tuple[date, tuple[int, ...], datetime]:

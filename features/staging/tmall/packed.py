@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from features.engine.cache import cached, digest
-from features.engine.database import Database, ResourceBudget, code_version, render
+from features.engine.database import Database, ResourceBudget, render, staging_version
 from features.errors import InputError
 from features.reading import Table, optional, read_table, scan
 from features.schema import PAIR
@@ -46,7 +46,9 @@ def parse_events(
 
 def unpack_tables(dataset: Dataset, files: Sequence[StagedFile]) -> dict[str, Path]:
     """The tables that format 1 has, for each role that has any rows."""
-    folder = dataset.settings.cache / "staged" / digest("tables", [file.folder.name for file in files], code_version())
+    folder = (
+        dataset.settings.cache / "staged" / digest("tables", [file.folder.name for file in files], staging_version())
+    )
 
     def build(temporary: Path) -> list[str]:
         rows = pl.scan_parquet([file.folder / PACKED_PAIRS for file in files], glob=False, hive_partitioning=False)

@@ -1,13 +1,6 @@
--- One row a file and written part: what became of the lines that went there.
+-- One row for all lines of a file and day that went to the same written part, and were treated alike.
 select
-    age,
-    file_index,
-    count(*) filter (not is_part_refund) as lines,
-    count(*) filter (action = $return and not is_part_refund) as returns,
-    count(*) filter (is_part_refund) as part_refunds,
-    count(*) filter (was_filled and not is_part_refund) as filled_from_order,
-    count(*) filter (shared_total and not is_part_refund) as shared_total,
-    count(*) filter (lowercased and not is_part_refund) as lowercased,
-    list(distinct currency) filter (currency is not null) as currencies
+    file_index, age, day, action, currency, is_part_refund, was_filled as filled_from_order, shared_total, lowercased,
+    count(*) as lines
 from read_parquet($parts, hive_partitioning = false)
-group by age, file_index
+group by all

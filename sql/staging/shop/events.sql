@@ -34,6 +34,7 @@ events as (
         {% endif %}
         as is_part_refund
     from priced
+    {{ "where coalesce(day, first_day) >= $since" if "scope" in kept }}
 )
 
 select
@@ -58,4 +59,4 @@ select
     is_part_refund,
     left_out
 from events
-{{ "left join items using (item_id)" if joined }}
+{{ "left join items using (item_id)" if "items" in kept }}

@@ -19,7 +19,6 @@ headed as (
         coalesce(last_value(own ignore nulls) over above, first_value(own ignore nulls) over below) as head
     from staged
     semi join incomplete using (order_id)
-    join (select age, min(position) as top from staged group by age) using (age)
     window
         above as (partition by age, order_id order by position),
         below as (partition by age, order_id order by position rows between current row and unbounded following)

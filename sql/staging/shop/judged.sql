@@ -20,7 +20,7 @@ select
         when user_id is null then {{ reasons.index("anonymous") }}
         when merchant_id is null then {{ reasons.index("no_merchant") }}
         {% if events.exclude_items %}
-        when list_contains($excluded_items, lower(item_id::varchar)) then {{ reasons.index("excluded_item") }}
+        when item_id in (from excluded_items) then {{ reasons.index("excluded_item") }}
         {% endif %}
         -- Money alone may be given back.
         when code = $buy and quantity = 0 and not is_return then {{ reasons.index("zero_quantity") }}

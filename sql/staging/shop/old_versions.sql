@@ -9,10 +9,6 @@ contested as (
     select order_key from lines group by all having min(age) < max(age) or min(updated_at) < max(updated_at)
 ),
 
-edges as (
-    select age, min(position) as top, max(position) as bottom from ({% include "staging/shop/staged.sql" %}) group by age
-),
-
 versions as (
     select
         order_key,
@@ -36,7 +32,6 @@ versions as (
         bool_or(bool_or(has_excluded_status)) over in_file as is_excluded
     from lines
     semi join contested using (order_key)
-    join edges using (age)
     group by order_key, minute, age, updated_at
     window in_file as (partition by order_key, age)
 ),
@@ -52,7 +47,7 @@ ranked as (
                 age, updated_at nulls first, minute
         ) as newness
     from versions
-    join files using (age)
+    join (select age, recency, part from files) using (age)
 ),
 
 -- Of versions with the same lines only the newest can stand, so only the others need comparing two by two.

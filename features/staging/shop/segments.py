@@ -1,0 +1,153 @@
+"""Assembling only what a delivery changed.
+
+The base holds all days as they were when it was built. The tail holds those from the earliest day that has changed
+since, and is built anew whenever the files change. Once it would be large, the base is.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+from pathlib import Path
+
+import polars as pl
+
+from features.engine.atomic import remove
+from features.engine.cache import cached, digest
+from features.engine.database import ResourceBudget
+from features.engine.workers import Workers
+from features.errors import InputError
+from features.schema import RETURN
+from features.settings import Settings
+from features.settings.mapping import Events
+from features.staging.buckets import DayCount, Segment, bucket_count, part_files
+from features.staging.dataset import Arrangement
+from features.staging.file_cache import StagedFile, reading_key
+from features.staging.shop.assembly import COUNTS, LEFT_OUT, Assembly, assemble, voids_returns
+from features.staging.shop.newness import by_age
+from features.staging.shop.timeline import Timeline, first_change, timeline_of
+
+# Of the base's lines. With a file a day for three years, the base is built again about every two months.
+LARGEST_TAIL = 1 / 16
+_SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "₹": "INR"}
+_CHANGES = ("filled_from_order", "shared_total", "lowercased")
+
+
+@dataclass(frozen=True)
+class _Notes:
+    timeline: Timeline
+    buckets: int
+
+
+def arrange(
+    settings: Settings, events: Events, workers: Workers, staged: Sequence[StagedFile], items: StagedFile | None
+) -> Arrangement:
+    if not (staged := [file for file in staged if file.has_lines]):
+        return Arrangement()
+    files, table = by_age(staged)
+    context = digest(reading_key(settings), items and items.folder.name)
+    timeline, base = timeline_of(table, context), settings.cache / "staged" / context
+    whole = Assembly(
+        settings,
+        events,
+        *_inputs(files, table),
+        items.folder if items else None,
+        bucket_count(int(table["lines"].sum())),
+    )
+
+    def build(job: Assembly, folder: Path) -> _Notes:
+        return workers.map("Putting orders together", _assemble, [(job, timeline, folder)])[0]
+
+    notes = build(whole, base)
+    since = first_change(notes.timeline, timeline)
+    if since < date.max and _is_large(base, table, since):
+        remove(base)
+        notes, since = build(whole, base), date.max
+    segments = [Segment((base,), settings.cache / "rollups" / digest(notes.timeline, notes.buckets), until=since)]
+    if since < date.max:
+        tail = settings.cache / "staged" / digest(notes.timeline, notes.buckets, timeline)
+        # One file at least, for the columns.
+        read = [file for file in files if voids_returns(events) or file.span.last_day >= since] or files[-1:]
+        build(Assembly(settings, events, *_inputs(read, table), whole.items, notes.buckets, since, base), tail)
+        segments.append(Segment((tail,), settings.cache / "rollups" / tail.name, since))
+
+    counts = pl.concat([_counts(one.folders[0]).filter(pl.col("day") < one.until) for one in segments])
+    kept = counts.filter(fate="events")
+    _require_one_currency(events, sorted(kept["currency"].drop_nulls().unique()))
+    return Arrangement(
+        notes.buckets,
+        tuple(segments),
+        timeline,
+        daily=[DayCount(*row) for row in kept.group_by("day", "action").agg(pl.sum("lines")).iter_rows()],
+        counts=_by_file(counts, files),
+        left_out={
+            reason: [one.rows(paths) for one in segments if (paths := part_files(one.folders[0], notes.buckets + at))]
+            for at, reason in enumerate(LEFT_OUT)
+        },
+    )
+
+
+def _inputs(files: Sequence[StagedFile], table: pl.DataFrame) -> tuple[dict[Path, list[str]], pl.DataFrame, bool]:
+    """The `batches`, `files` and `shares_days` of an assembly."""
+    batches = {file.folder: file.notes.excluded_statuses for file in files}
+    places = {folder: place for place, folder in enumerate(batches)}
+    batch = pl.col("identity").replace_strict({file.identity: places[file.folder] for file in files}, default=None)
+    spans = sorted((file.span.first_day, file.span.last_day) for file in files)
+    shares_days = any(later[0] <= earlier[1] for earlier, later in pairwise(spans))
+    return batches, table.with_columns(batch=batch).drop_nulls("batch"), shares_days
+
+
+def _assemble(job: tuple[Assembly, Timeline, Path], budget: ResourceBudget) -> _Notes:
+    assembly, timeline, folder = job
+
+    def build(temporary: Path) -> _Notes:
+        assemble(assembly, temporary, budget)
+        return _Notes(timeline, assembly.buckets)
+
+    return cached(folder, build, _Notes)
+
+
+def _is_large(base: Path, files: pl.DataFrame, since: date) -> bool:
+    """Whether a tail would hold too many lines: those of the files that begin in it, and those of the base."""
+    counts, is_recent = _counts(base), pl.col("day") >= since
+    recent = pl.concat([files.select("lines", day="first_day"), counts.select("lines", "day")]).filter(is_recent)
+    return int(recent["lines"].sum()) > LARGEST_TAIL * int(counts["lines"].sum())
+
+
+def _counts(folder: Path) -> pl.DataFrame:
+    return pl.read_parquet(folder / COUNTS, glob=False, hive_partitioning=False)
+
+
+def _by_file(counts: pl.DataFrame, files: Sequence[StagedFile]) -> dict[Path, dict[str, int]]:
+    """What became of each file's lines."""
+    lines, is_line, is_event = pl.col("lines"), ~pl.col("is_part_refund"), pl.col("fate") == "events"
+    # Undated lines are counted among the rejects.
+    is_dated = is_line & (pl.col("fate") != "undated")
+    totals = counts.group_by("identity").agg(
+        **{fate: lines.filter(is_dated, fate=fate).sum() for fate in ("events", *LEFT_OUT)},
+        part_refunds=lines.filter(~is_line).sum(),
+        **{change: lines.filter(is_dated, change).sum() for change in _CHANGES},
+        returns=lines.filter(is_line, is_event, action=RETURN).sum(),
+        current=lines.filter(is_line).sum(),
+    )
+    rows, by_file = totals.rows_by_key("identity", named=True, unique=True), {}
+    for file in files:
+        fates = Counter(rows.get(file.identity))
+        fates["superseded"] = file.span.lines - fates.pop("current", 0)
+        by_file[file.version.file.path] = dict(+fates)
+    return by_file
+
+
+def _require_one_currency(events: Events, currencies: list[str]) -> None:
+    if events.rates:
+        if unknown := sorted(set(currencies) - {code.upper() for code in events.rates}):
+            named = ", ".join(f'"{code}"' for code in unknown[:10])
+            raise InputError(f"`rates` under [events] has no rate for the currency {named}. Add it.", private=named)
+    elif len({_SIGNS.get(one, one) for one in currencies}) > 1:
+        named = ", ".join(currencies[:10])
+        raise InputError(
+            f"The money is in several currencies, which cannot be added: {named}. Under [events], map an amount that "
+            "is converted and leave `currency` out, or give each a fixed rate, as in rates = { EUR = 1, GBP = 1.17 }.",
+            private=named,
+        )

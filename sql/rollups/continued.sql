@@ -1,0 +1,13 @@
+{# The purchases to roll up. Those of a later segment go on from the earlier ones of the same keys. #}
+{% if is_continued %}
+(
+    from {{ purchases }}
+    union all
+    select earlier.*
+    from earlier_purchases as earlier
+    semi join {{ purchases }} as new
+        on {% for key in keys %}new.{{ key }} is not distinct from earlier.{{ key }}{{ " and " if not loop.last }}{% endfor +%}
+)
+{% else %}
+{{ purchases }}
+{% endif %}
