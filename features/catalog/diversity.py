@@ -2,12 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 
-from features.catalog.declaration import MERCHANT, MONTHS, PAIR, USER, Feature, N, P, Subject, Summary, X, divide
+from features.catalog.declaration import (
+    MERCHANT,
+    MONTH_DAYS,
+    MONTHS,
+    PAIR,
+    USER,
+    Feature,
+    N,
+    P,
+    Subject,
+    Summary,
+    X,
+    divide,
+)
 from features.catalog.monthly import monthly
 from features.schema import ACTIONS, BUY, CLICK, FAVORITE
 
 # `touched` has 8 bits for each action: whether it was done ever, on the last day, and in each month from the latest.
 EVER, LAST_DAY, MONTH_0, SPANS = 0, 1, 2, MONTHS + 2
+# One action's bits, for each day ago. The last is for all earlier days.
+SPAN_BITS = [
+    *(1 << EVER | (ago == 0) << LAST_DAY | 1 << MONTH_0 + ago // MONTH_DAYS for ago in range(MONTHS * MONTH_DAYS)),
+    1 << EVER,
+]
 DIMENSIONS = {"item": "items", "category": "categories", "brand": "brands"}
 VERBS = {"clicked": (CLICK, "click"), "bought": (BUY, ""), "favorited": (FAVORITE, "favorite")}
 

@@ -64,7 +64,7 @@ def _spend(days: Summary, returns: Summary) -> Iterator[Feature]:
     yield days.feature("unit_price", family, price, f"pays {X} a unit", "amount quantity", is_steady=True)
 
     for suffix, when, recent in (("", "", "true"), ("_90d", " in the last 90 days", "ago < 90")):
-        total = f"sum(amount) filter ({recent})"
+        total = f"sum(if({recent}, amount, null))"
         for rows, verb in ((days, "paid"), (returns, "returned")):
             meaning = f"{verb} {X}{when}"
             yield rows.count(verb + suffix, family, total, meaning, "amount", is_intermediate=True, type="double")

@@ -4,17 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
-import polars as pl
-
 from features.cohorts.cohort import Cohort, CohortSize, Sample, cohort_values
-from features.engine.database import ResourceBudget, connect, render
+from features.engine.database import render
 from features.engine.workers import Workers
 from features.errors import InputError
 from features.settings import Target
-from features.staging.buckets import Bucket
 from features.staging.gaps import Hole, find_holes
 from features.staging.log import Log
-from features.staging.rollups import PAIR_DAYS, roll_up
+from features.staging.rollups import PAIR_DAYS, query_days
 
 CUTOFFS_PER_HORIZON = 3
 MOST_TRAINING_CUTOFFS = 7
@@ -126,18 +123,6 @@ def _with_sizes(cohorts: list[Cohort], log: Log, workers: Workers) -> list[Cohor
 
 
 def _sizes(cohorts: list[Cohort], log: Log, workers: Workers) -> list[CohortSize]:
-    jobs = [(cohorts, run, log.has) for run in workers.in_runs(log.buckets)]
-    sizes = pl.concat(workers.map("Counting cohorts", _measure_buckets, jobs))
+    select = render("intermediate/cohort_size", days=PAIR_DAYS.name, **cohorts[0].shape)
+    sizes = query_days("Counting cohorts", select, log.buckets, log.has, workers, **cohort_values(cohorts))
     return [CohortSize(**sizes.filter(cutoff=one.cutoff).drop("cutoff").sum().row(0, named=True)) for one in cohorts]
-
-
-def _measure_buckets(
-    job: tuple[list[Cohort], Sequence[Bucket], frozenset[str]], budget: ResourceBudget
-) -> pl.DataFrame:
-    (cohorts, buckets, has), sizes = job, []
-    with connect(budget, **cohort_values(cohorts)) as db:
-        db.keep("cutoffs", render("intermediate/cutoffs"))
-        for bucket in buckets:
-            roll_up(db, PAIR_DAYS, bucket, has)
-            sizes.append(db.frame(render("intermediate/cohort_size", days=PAIR_DAYS.name, **cohorts[0].shape)))
-    return pl.concat(sizes)

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 import duckdb
 import jinja2
 import polars as pl
+import pyarrow as pa
 
 from features import schema
 from features.engine.atomic import UNFINISHED
@@ -32,8 +33,8 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.globals |= {name: value for name, value in vars(schema).items() if name.isupper()}
 _TEMPLATES.filters["quoted"] = lambda words: ", ".join(f"'{word}'" for word in words)
-# Dictionaries cost more time than they save on files that are read once or twice.
-FAST_PARQUET = "format parquet, compression lz4, dictionary_size_limit 0"
+# Version 2 packs integers so tightly that dictionaries and compression would only cost time.
+FAST_PARQUET = "format parquet, parquet_version v2, dictionary_size_limit 0, compression uncompressed"
 
 
 @dataclass(frozen=True)
@@ -108,12 +109,18 @@ class Database:
         path.parent.mkdir(parents=True, exist_ok=True)
         return self.execute(f"copy ({select}\n) to $target ({options})", target=str(path), **values).fetchall()[0][0]
 
-    def write_wide(self, path: Path, select: str, order: Sequence[str] = ()) -> int:
-        """Like `write`, for a bounded number of rows. Polars sorts and writes hundreds of columns much faster."""
+    def write_wide(self, path: Path, select: str) -> int:
+        """Like `write`, for a bounded number of rows. With hundreds of columns, Arrow's format costs far less."""
         path.parent.mkdir(parents=True, exist_ok=True)
-        rows = self.frame(select)
-        (rows.sort(order) if order else rows).write_parquet(path, compression="uncompressed", statistics=False)
+        rows = self.connection.sql(select, params=self._named_in(select, {})).to_arrow_table()
+        with pa.ipc.new_file(path, rows.schema) as file:
+            file.write_table(rows)
         return len(rows)
+
+    def view_wide(self, name: str, files: Iterable[Path]) -> None:
+        """Names files that `write_wide` wrote."""
+        tables = [pa.ipc.open_file(pa.memory_map(str(path))).read_all() for path in files]
+        self.connection.register(name, pa.concat_tables(tables))
 
     def _named_in(self, sql: str, values: dict[str, Any]) -> dict[str, Any]:
         named = set(re.findall(r"\$([a-z_]\w*)", re.sub(r"(?m)^\s*--.*", "", sql)))

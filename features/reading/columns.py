@@ -39,6 +39,8 @@ class Column:
     blank_ok: bool = False
     # Whether a cell that cannot be read is null too, and no bad row.
     lenient: bool = False
+    # Whether the caller trims its text, as it may where it has fewer cells to look at.
+    keeps_spaces: bool = False
     # A SQL condition on the row's typed columns, written by this package, and what a message says is expected.
     check: str = "true"
     expected: str = ""

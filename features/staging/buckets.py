@@ -2,16 +2,17 @@
 
 import math
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from features.engine.database import Database, ResourceBudget, Rows, connect, render
+from features.engine.database import FAST_PARQUET, Database, ResourceBudget, Rows, connect, render
 from features.engine.workers import Workers
 from features.schema import bucket_of
 
@@ -86,7 +87,7 @@ def part_files(folder: Path, part: int | str = "*", is_purchase: str = "*") -> l
     return sorted(folder.glob(f"events/part={part}/is_purchase={is_purchase}/*.parquet"))
 
 
-def write_buckets(database: Database, select: str, folder: Path, buckets: int) -> int:
+def write_buckets(database: Database, select: str, folder: Path, buckets: int, *, is_hashed: bool = False) -> int:
     """Writes a query's rows in one pass, and returns their number. Purchases get files of their own.
 
     A row whose `left_out` is the number n, and not NULL, goes to part `buckets + n`, which is no bucket.
@@ -96,8 +97,8 @@ def write_buckets(database: Database, select: str, folder: Path, buckets: int) -
     group = min(122_880, BUFFERED_ROWS // buckets)
     database.execute(f"set partitioned_write_max_open_files = {OPEN_FILES}")
     query = render("staging/parts", rows=select, buckets=buckets, bucket=bucket_of("user_id", buckets))
-    # Version 2 packs integers so tightly that compressing them as well only costs time.
-    options = "format parquet, parquet_version v2, dictionary_size_limit 0, compression uncompressed"
+    # Hashes cannot be packed.
+    options = FAST_PARQUET.replace("v2", "v1") if is_hashed else FAST_PARQUET
     rows = database.write(target, query, f"{options}, partition_by (part, is_purchase), row_group_size {group}")
     database.keep("no_events", f"select * exclude (part, is_purchase) from ({query}) limit 0")
     for bucket, is_purchase in product(range(buckets), ("true", "false")):
@@ -125,16 +126,30 @@ def view_names(database: Database, buckets: Sequence[Bucket]) -> None:
         database.view_rows("user_names", [Rows(names, f"bucket between {buckets[0].number} and {buckets[-1].number}")])
 
 
-def query_buckets(title: str, select: str, buckets: Sequence[Bucket], workers: Workers, **values: Any) -> pl.DataFrame:
-    """The rows that `select` gives for each bucket, one after another."""
-    return pl.concat(workers.map(title, _query, [(select, run, values) for run in workers.in_runs(buckets)]))
+def query_buckets(
+    title: str,
+    select: str,
+    buckets: Sequence[Bucket],
+    workers: Workers,
+    prepare: Callable[[Database, Bucket], None] | None = None,
+    **values: Any,
+) -> pl.DataFrame:
+    """The rows that `select` gives for each bucket, one after another. `prepare` names any more tables."""
+    return pl.concat(workers.map(title, partial(_query, select, prepare, values), workers.in_runs(buckets)))
 
 
-def _query(job: tuple[str, Sequence[Bucket], dict[str, Any]], budget: ResourceBudget) -> pl.DataFrame:
-    select, buckets, values = job
+def _query(
+    select: str,
+    prepare: Callable[[Database, Bucket], None] | None,
+    values: dict[str, Any],
+    buckets: Sequence[Bucket],
+    budget: ResourceBudget,
+) -> pl.DataFrame:
     frames = []
     with connect(budget, **values) as database:
         for bucket in buckets:
             view_buckets(database, [bucket])
+            if prepare:
+                prepare(database, bucket)
             frames.append(database.frame(select))
     return pl.concat(frames)

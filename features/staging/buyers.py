@@ -1,19 +1,18 @@
 """How many customers bought: on each day, and in all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
-from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from features.engine.cache import cached
-from features.engine.database import ResourceBudget, connect, render
+from features.engine.database import render
 from features.engine.workers import Workers
-from features.staging.buckets import Bucket, Segment, query_buckets
+from features.staging.buckets import Bucket
 from features.staging.log import Log
-from features.staging.rollups import PAIR_DAYS, roll_up
+from features.staging.rollups import PAIR_DAYS, query_days
 
 HANDFUL, NEARLY_ALL = 5, 0.9
 # Fewer say nothing about the user column.
@@ -31,33 +30,27 @@ class OrderCounts:
     largest: tuple[int, ...]
 
 
-def daily_buyers(buckets: Sequence[Bucket], workers: Workers) -> dict[date, int]:
-    def count(segment: Segment, _: Path) -> dict[date, int]:
-        alone = [Bucket(bucket.number, (replace(segment, until=date.max),)) for bucket in buckets]
-        days = query_buckets("Counting buyers", render("staging/daily_buyers"), alone, workers)
+def daily_buyers(buckets: Sequence[Bucket], has: frozenset[str], workers: Workers) -> dict[date, int]:
+    def count(_: Path) -> dict[date, int]:
+        days = _query_days("Counting buyers", "staging/daily_buyers", buckets, has, workers)
         return dict(days.group_by("day").sum().sort("day").iter_rows())
 
-    return {
-        day: buyers
-        for segment in buckets[0].segments
-        for day, buyers in cached(segment.rollups / "buyers", partial(count, segment), dict[date, int]).items()
-        if day < segment.until
-    }
+    return cached(buckets[0].segments[-1].rollups / "buyers", count, dict[date, int])
 
 
 def count_orders(log: Log, workers: Workers) -> OrderCounts | None:
     """None for T-mall, whose log has no orders."""
     if "orders" not in log.has:
         return None
-    counts = pl.concat(workers.map("Counting orders", _count_orders, [(bucket, log.has) for bucket in log.buckets]))
+    counts = _query_days("Counting orders", "staging/order_counts", log.buckets, log.has, workers)
     largest = counts["largest"].explode().drop_nulls().sort(descending=True).head(HANDFUL)
     return OrderCounts(**counts.drop("largest").sum().row(0, named=True), largest=tuple(largest))
 
 
-def _count_orders(job: tuple[Bucket, frozenset[str]], budget: ResourceBudget) -> pl.DataFrame:
-    with connect(budget) as database:
-        roll_up(database, PAIR_DAYS, *job)
-        return database.frame(render("staging/order_counts", days=PAIR_DAYS.name, HANDFUL=HANDFUL))
+def _query_days(
+    title: str, template: str, buckets: Sequence[Bucket], has: frozenset[str], workers: Workers
+) -> pl.DataFrame:
+    return query_days(title, render(template, days=PAIR_DAYS.name, has=has, HANDFUL=HANDFUL), buckets, has, workers)
 
 
 def doubt_of_user_column(counts: OrderCounts | None) -> str | None:

@@ -105,7 +105,7 @@ def check_keys(parts: list[Path], workers: Workers) -> Check:
 
 def _check_part(part: Path, budget: ResourceBudget) -> Check:
     with connect(budget) as db:
-        db.view("keyed", part)
+        db.view_wide("keyed", [part])
         return _check(db, "unique_keys", keys=KEYS)
 
 

@@ -40,6 +40,8 @@ class Span(NamedTuple):
     last_day: date
     last_moment: datetime
     lines: int
+    # Those that lack their day, user or merchant.
+    incomplete: int
     # The positions of its first and last line among those of its batch, and a checksum of them all in a batch.
     top: int
     bottom: int

@@ -57,6 +57,8 @@ def daily_counts(log: Log, as_of: date | None) -> pl.DataFrame:
 
 def _purchases(log: Log, days: list[date], customers: list[str] | None, workers: Workers) -> pl.DataFrame:
     select = render("staging/sampled_purchases", has=log.has, is_lookup=customers is not None)
+    # Any bucket is a random sample, and a log with several has plenty in each.
+    buckets = log.buckets[:1] if customers is None else log.buckets
     return query_buckets(
-        "Sampling purchases", select, log.buckets, workers, days=days, customers=customers, per_day=PER_DAY
+        "Sampling purchases", select, buckets, workers, days=days, customers=customers, per_day=PER_DAY
     )

@@ -60,12 +60,13 @@ def stage(settings: Settings, workers: Workers) -> Log:
     if not (daily := _daily(arrangement)):
         _refuse_empty([sources[staged.version] for staged in logs])
     buckets = tuple(Bucket(number, arrangement.segments) for number in range(arrangement.buckets))
+    has = dataset.has | dataset.traits
     return Log(
         parts=(*arrangement.parts, *((folder.name, date.min) for folder in side_folders)),
         buckets=buckets,
-        buyers=daily_buyers(buckets, workers),
+        buyers=daily_buyers(buckets, has, workers),
         left_out=arrangement.left_out,
-        has=dataset.has | dataset.traits,
+        has=has,
         labels_from_log=dataset.labels_from_log,
         daily=daily,
         users=tables.get("users"),

@@ -7,10 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+import polars as pl
 
 from features.engine.cache import cached
 from features.engine.database import Database, Rows, render
-from features.staging.buckets import Bucket, Segment
+from features.engine.workers import Workers
+from features.staging.buckets import Bucket, Segment, query_buckets
 
 ROWS = "rows.parquet"
 
@@ -59,3 +63,14 @@ def view_rollup(database: Database, rollup: Rollup, buckets: Sequence[Bucket]) -
 
 def _folder(rollup: Rollup, bucket: Bucket, segment: Segment) -> Path:
     return segment.rollups / f"{rollup.name}-{bucket.number}"
+
+
+def query_days(
+    title: str, select: str, buckets: Sequence[Bucket], has: frozenset[str], workers: Workers, **values: Any
+) -> pl.DataFrame:
+    """As `query_buckets`, for a SELECT that also reads PAIR_DAYS."""
+    return query_buckets(title, select, buckets, workers, partial(_view_days, has), **values)
+
+
+def _view_days(has: frozenset[str], database: Database, bucket: Bucket) -> None:
+    roll_up(database, PAIR_DAYS, bucket, has)

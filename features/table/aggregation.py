@@ -64,13 +64,10 @@ class Steps:
     def summarise_cohort(self) -> str:
         """Returns the SELECT of the pairs in the table `cohort`."""
         self._ref("snapshots")
-        if not self.plan.users:
-            select = "select user_name as user_id, 0 as age_range, 0 as gender from cohort limit 0"
-            self.db.keep("users", f"-- The log has no profiles.\n{select}")
         local = [one for one in self.plan.summaries if not one.runs_later and not one.subject.spans_buckets]
         for summary in local:
             self._keep(summary.name, self._aggregates(summary, self._rows(summary)))
-        return self._select("intermediate/bucket_features", summaries=local)
+        return self._select("intermediate/bucket_features", summaries=local, has_users=self.plan.users)
 
     def merge(self, name: str) -> None:
         summary = self.plan.merged[name]
@@ -87,7 +84,7 @@ class Steps:
     def join(self, pieces: Sequence[Piece]) -> str:
         """Returns the SELECT of the finished rows."""
         plan = self.plan
-        self.db.view("bucket_features", [plan.file("bucket_features", piece.name) for piece in pieces])
+        self.db.view_wide("bucket_features", [plan.wide_file(piece) for piece in pieces])
         for name in plan.merged:
             self.db.view(name, plan.file(name))
         if deferred := [one for one in plan.summaries if one.runs_later and not one.subject.spans_buckets]:
@@ -130,12 +127,10 @@ class Steps:
         self.built.add(name)
 
     def _ref(self, name: str) -> str:
-        select = "" if name in self.built else self._select(f"intermediate/{name}")
-        # Without browsing these only rename what is staged, so a copy would gain nothing.
-        if select and name in ("seen", "visits") and "browsing" not in self.plan.has:
-            return f"({select}\n)"
-        if select:
-            self._keep(name, select)
+        if name in self.plan.unstored:
+            return f"({self._select(f'intermediate/{name}')}\n)"
+        if name not in self.built:
+            self._keep(name, self._select(f"intermediate/{name}"))
         return name
 
     def _rollup(self, source: str, *kinds: str) -> str:
@@ -163,7 +158,7 @@ class Steps:
             "days_of": partial(self._rollup, "days"),
             "lines_of": partial(self._rollup, "lines"),
         }
-        return render(template, **CONSTANTS | tables | shape, has=self.plan.has, is_classic=self.plan.is_classic)
+        return render(template, **CONSTANTS | tables | self.plan.shape | shape)
 
 
 def summarise(job: tuple[Plan, Sequence[Bucket]], budget: ResourceBudget) -> list[Piece]:
@@ -176,11 +171,10 @@ def summarise(job: tuple[Plan, Sequence[Bucket]], budget: ResourceBudget) -> lis
             steps.keep_members("members")
             count = plan.pieces(db.row("select count(*) as pairs from members")["pairs"])
             for number in range(count):
-                select = f"from members where snapshot_id // {len(plan.buckets)} % {count} = {number}"
-                db.keep("cohort", select)
+                db.keep("cohort", f"from members where (hash(snapshot_id) >> 32) % {count} = {number}")
                 piece = Piece(bucket.number, number, db.row("select count(*) as pairs from cohort")["pairs"])
                 select = Steps(db, plan, [bucket], set(steps.built)).summarise_cohort()
-                db.write_wide(plan.file("bucket_features", piece.name), select)
+                db.write_wide(plan.wide_file(piece), select)
                 pieces.append(piece)
             db.drop_tables()
     return pieces
@@ -199,4 +193,4 @@ def join(part: Part, budget: ResourceBudget) -> int:
     buckets = part.plan.buckets[part.pieces[0].bucket : part.pieces[-1].bucket + 1]
     with connect(budget, **part.plan.values) as db:
         select = Steps(db, part.plan, buckets).join(part.pieces)
-        return db.write_wide(part.target, select, order=("cutoff", "position", "user_id", "merchant_id"))
+        return db.write_wide(part.target, select)

@@ -8,13 +8,15 @@ from pathlib import Path
 
 import polars as pl
 
-from features.catalog import ACTION_CODES, CLASSIC, full_recipe, with_implied
+from features.catalog import ACTION_CODES, CLASSIC, ORDER_COUNTS, full_recipe, with_implied
+from features.catalog.diversity import SPAN_BITS
 from features.catalog.encoded import CATEGORY_MIX
 from features.cohorts.cohort import Cohort, cohort_values
 from features.engine.cache import cached, digest
 from features.engine.database import code_version
 from features.engine.workers import Workers
 from features.errors import RunError
+from features.schema import PAIR
 from features.settings import Recipe, Settings
 from features.staging.log import Log
 from features.table.aggregation import join, merge, summarise
@@ -24,12 +26,13 @@ from features.table.plan import Plan
 # What every table carries beside its features: the click-farming limits, the simple rules and the campaign read them.
 TOTALS = tuple(f"{subject}_{action}" for subject in ("user", "merchant") for action in ACTION_CODES)
 CONTEXT = (*TOTALS, "user_limits_passed", "merchant_limits_passed", "pair_recency_days", "pair_buy_days")
+LIST_CONTEXT = ("pair_recency_days", "pair_buy_days", "buys")
 SPEND = "pair_spend"
 
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """Parquet files with one row for each pair and cutoff. `features` names the recipe's columns, for the export."""
+    """Arrow files with one row for each pair and cutoff, in no order. `features` are the recipe's, for the export."""
 
     folder: Path
     cohorts: tuple[Cohort, ...]
@@ -37,10 +40,18 @@ class FeatureTable:
 
     @property
     def parts(self) -> list[Path]:
-        return sorted(self.folder.glob("*.parquet"))
+        return sorted(self.folder.glob("*.arrow"))
 
     def scan(self) -> pl.LazyFrame:
-        return pl.scan_parquet(self.parts, glob=False, hive_partitioning=False)
+        return pl.concat(map(scan_part, self.parts))
+
+    def scan_in_order(self) -> pl.LazyFrame:
+        """The same order whatever the number of threads."""
+        return pl.concat(scan_part(part).sort("cutoff", "position", *PAIR) for part in self.parts)
+
+
+def scan_part(path: Path) -> pl.LazyFrame:
+    return pl.scan_ipc(path, glob=False, hive_partitioning=False)
 
 
 def build_table(
@@ -49,11 +60,11 @@ def build_table(
     cohorts: Sequence[Cohort],
     recipe: Recipe | tuple[str, ...],
     workers: Workers,
-    more_columns: Iterable[str] = (),
+    to_score_with: Iterable[str] | None = None,
 ) -> FeatureTable:
-    """`recipe` may also be the names of some features."""
+    """`recipe` may also be the names of some features. Given those that a model reads, it is only for its list."""
     alike = [tuple(group) for _, group in groupby(cohorts, lambda cohort: cohort.listed)]
-    plans = [plan_for(settings, log, group, recipe, more_columns) for group in alike]
+    plans = [plan_for(settings, log, group, recipe, to_score_with) for group in alike]
 
     def build(folder: Path) -> None:
         for number, plan in enumerate(plans):
@@ -71,19 +82,24 @@ def plan_for(
     log: Log,
     cohorts: tuple[Cohort, ...],
     recipe: Recipe | tuple[str, ...],
-    more_columns: Iterable[str] = (),
+    to_score_with: Iterable[str] | None = None,
 ) -> Plan:
-    """Every table holds the classic columns and the context, beside the recipe's."""
+    """A table to learn from holds the classic columns and the context, beside the recipe's."""
     features = tuple(full_recipe(log.has)) if recipe == "full" else CLASSIC if recipe == "classic" else recipe
     spend = [SPEND] if "amount" in log.has else []
     mix = [CATEGORY_MIX.name] if "merchant_category_buyers" in features else []
-    columns = tuple(dict.fromkeys([*CLASSIC, *CONTEXT, *spend, *mix, *features, *more_columns]))
-    values = cohort_values(cohorts) | {"first_day": log.first_day, "max_cells": MAX_SAMPLE_CELLS}
+    columns = (*CLASSIC, *CONTEXT, *spend, *mix, *features)
+    # Pairs with labels from a file share their table with those to score.
+    if to_score_with is not None and log.labels_from_log:
+        columns = (*to_score_with, *LIST_CONTEXT, *spend, *mix, *ORDER_COUNTS.values())
+    values = cohort_values(cohorts) | {"first_day": log.first_day, "max_cells": MAX_SAMPLE_CELLS, "spans": SPAN_BITS}
     values |= {f"weight_{name}": one for name, one in settings.weights}
     for subject in ("user", "merchant"):
         values |= {f"{subject}_limit_{action}": limit for action, limit in settings.limits(subject).items()}
     events = sum(count.events for count in log.daily)
-    return Plan(cohorts, features, columns, values, with_implied(log.has), log.users, log.buckets, events)
+    return Plan(
+        cohorts, features, tuple(dict.fromkeys(columns)), values, with_implied(log.has), log.users, log.buckets, events
+    )
 
 
 def _run(plan: Plan, folder: Path, workers: Workers) -> None:

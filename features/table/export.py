@@ -43,7 +43,7 @@ def feature_rows(settings: Settings) -> Iterator[tuple[pl.LazyFrame, tuple[str, 
     """The rows to learn from and to score, and the recipe's features. They can be read until the block ends."""
     with staged_cohorts(settings) as start:
         table = build_table(settings, *start)
-        yield within_limit(table.scan(), settings.limit), table.features
+        yield within_limit(table.scan_in_order(), settings.limit), table.features
 
 
 def export(settings: Settings, path: Path) -> tuple[int, int]:

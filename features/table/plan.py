@@ -48,6 +48,23 @@ class Plan:
     def is_classic(self) -> bool:
         return self.requested == CLASSIC
 
+    @property
+    def is_one_snapshot(self) -> bool:
+        """Whether about every user has one snapshot, as in T-mall. The user's id then serves, and saves many joins."""
+        [first, *_] = self.cohorts
+        return bool(first.listed) and first.listed_rows == "all" and "orders" not in self.has
+
+    @property
+    def shape(self) -> dict[str, Any]:
+        """For every template."""
+        flags = {"is_classic": self.is_classic, "is_one_snapshot": self.is_one_snapshot}
+        return flags | {"has": self.has, "is_one_cutoff": len(self.cohorts) == 1}
+
+    @property
+    def unstored(self) -> tuple[str, ...]:
+        """The tables that only rename another's columns, so that a copy would gain nothing."""
+        return ("seen", "visits") if "browsing" not in self.has else ("history",) if self.is_one_snapshot else ()
+
     @cached_property
     def features(self) -> list[Feature]:
         return with_dependencies(self.columns)
@@ -80,6 +97,9 @@ class Plan:
     def file(self, table: str, name: int | str = "all") -> Path:
         return self.work / table / f"{name}.parquet"
 
+    def wide_file(self, piece: Piece) -> Path:
+        return self.work / "bucket_features" / f"{piece.name}.arrow"
+
     def pieces(self, pairs: int) -> int:
         """Into how many to cut a bucket with so many pairs, so that each fits in memory."""
         seen = self.events / len(self.buckets) * len(self.cohorts) * self.cohorts[0].sample.share
@@ -94,7 +114,7 @@ class Plan:
                 groups.append([])
             groups[-1].append(piece)
         for group in groups:
-            yield Part(self, tuple(group), folder / f"{self.work.name}-{group[0].name}.parquet")
+            yield Part(self, tuple(group), folder / f"{self.work.name}-{group[0].name}.arrow")
 
 
 @dataclass(frozen=True)

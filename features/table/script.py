@@ -60,6 +60,9 @@ class Recorder(Database):
             self.tables.add(name)
             self.statements.append(f"-- The staged input.\ncreate or replace view {name} as {select_rows(sources)};")
 
+    def view_wide(self, name: str, files: Iterable[Path]) -> None:
+        assert name in self.tables
+
     def keep(self, name: str, select: str, **values: Any) -> None:
         self.tables.add(name)
         self.bound |= self._named_in(select, values)

@@ -8,7 +8,7 @@ import polars as pl
 from features.engine.database import ResourceBudget
 from features.engine.workers import Workers
 from features.schema import PAIR
-from features.table.build import FeatureTable
+from features.table.build import FeatureTable, scan_part
 from flows.modeling.model import Model
 
 
@@ -21,7 +21,7 @@ class Part:
     def open(self, budget: ResourceBudget) -> tuple[Model, pl.DataFrame]:
         model = Model.load(self.model)
         model.ranker.trees.set_param({"nthread": budget.threads})
-        table = pl.scan_parquet(self.features, glob=False, hive_partitioning=False)
+        table = scan_part(self.features)
         wanted = table.filter("is_scored") if self.pairs is None else table.join(self.pairs.lazy(), on=PAIR, how="semi")
         return model, wanted.collect()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from features.catalog import ORDER_COUNTS
+from features.catalog import CLASSIC
 from features.cohorts import scoring_cohort, today
 from features.schema import PAIR
 from features.staging import all_inputs, read_contacts
@@ -24,6 +24,7 @@ from flows.reporting import DEMO_NOTICE
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
 from flows.score.preflight import refuse_lookahead
+from flows.store.models import ModelRecord
 from flows.store.runs import READING_RULES, RecordedSettings, Run, write_outline
 from flows.store.scorings import (
     PUBLISHED,
@@ -58,8 +59,8 @@ def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool 
     refuse_lookahead(champion, as_of)
     cohort = steps("Choose the cohort", scoring_cohort, settings, log, workers)
     as_trained = champion.with_its_limits(settings)
-    orders = list(ORDER_COUNTS.values()) if "orders" in log.has else []
-    table = steps("Build features", build_table, as_trained, log, [cohort], champion.chosen.recipe, workers, orders)
+    read = ModelRecord.read(champion.model_folder).ranker.get("features", CLASSIC)
+    table = steps("Build features", build_table, as_trained, log, [cohort], champion.chosen.recipe, workers, read)
     scored = steps("Score", score_table, champion.model_folder, table, workers)
     scores = scored.select(*PAIR, "prob")
     if log.to_score:

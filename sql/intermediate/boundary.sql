@@ -2,7 +2,11 @@
 
 {# A user's rows, once for each snapshot that sees them. A snapshot is a user at a cutoff. #}
 {% macro as_of(rows, of="snapshots", keys="user_id") -%}
-    (select *, (cutoff - day)::integer as ago from {{ rows }} join {{ of }} using ({{ keys }}) where day <= cutoff)
+    {%- if is_one_snapshot and of == "snapshots" -%}
+        (select *, user_id as snapshot_id, $cutoffs[1] as cutoff, (cutoff - day)::integer as ago from {{ rows }} where day <= cutoff)
+    {%- else -%}
+        (select *, (cutoff - day)::integer as ago from {{ rows }} join {{ of }} using ({{ keys }}) where day <= cutoff)
+    {%- endif -%}
 {%- endmacro %}
 
 {# Rows about all users, once for each cutoff that sees them. #}
@@ -15,17 +19,19 @@ Rows with a `pooled_day`: the next day that lies one of `agos` before a cutoff. 
 pool, so their rows can be added up once for all cutoffs.
 #}
 {% macro pooled(rows, agos=[0]) -%}
+    {%- if is_one_cutoff and agos == [0] -%}
+    (select *, $cutoffs[1] as pooled_day from {{ rows }} where day <= pooled_day)
+    {%- else -%}
     {{ rows }} join (
         select day, min(cutoff - ago) as pooled_day
         from calendar, cutoffs, unnest({{ agos | list }}) as agos(ago)
         where day <= cutoff - ago
         group by day
     ) using (day)
+    {%- endif -%}
 {%- endmacro %}
 
 {# One action's bits of `touched`, for a row with an `ago`. #}
 {% macro spans() -%}
-    ({{ 2 ** EVER }} + (ago = 0)::uinteger * {{ 2 ** LAST_DAY }} + if(
-        ago < {{ MONTHS * MONTH_DAYS }}, {{ 2 ** MONTH_0 }} << (ago // {{ MONTH_DAYS }}), 0
-    ))::uinteger
+    ($spans::uinteger[])[least(ago, {{ SPAN_BITS | length - 1 }}) + 1]
 {%- endmacro %}

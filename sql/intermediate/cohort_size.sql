@@ -1,5 +1,10 @@
 -- One row a cutoff: the size of its cohort, and the customers that it leaves out.
-with customers as (
+with cutoffs as (
+    {% include "intermediate/cutoffs.sql" %}
+
+),
+
+customers as (
     select cutoff, count_if(is_member)::bigint as pairs
     from ({% include "intermediate/log_cohort.sql" %}
 

@@ -8,15 +8,17 @@ with latest as (
 ),
 
 items as (
-    select snapshot_id, cutoff, user_id, merchant_id, item_id, category_id, brand_id, count(*) as lines
+    select snapshot_id, cutoff, user_id, merchant_id, item_id, category_id, brand_id, count(*)::integer as lines
     from purchases join latest using (user_id, merchant_id, day)
     group by all
 )
 
-select distinct on (snapshot_id, merchant_id)
-    * exclude (lines),
+select snapshot_id, cutoff, user_id, merchant_id, unnest(min({
+    'fewest_lines': -lines,
     {% for kind in ("item", "category", "brand") %}
-    {{ name_of(kind) }} as {{ kind }}_name,
+    '{{ kind }}_name': {{ name_of(kind) }},
     {% endfor %}
+    'item_id': item_id, 'category_id': category_id, 'brand_id': brand_id
+}))
 from items
-order by lines desc, item_name, category_name, brand_name
+group by snapshot_id, cutoff, user_id, merchant_id

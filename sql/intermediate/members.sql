@@ -1,6 +1,12 @@
 -- One row a pair and cutoff of the cohort. A snapshot is a user at a cutoff; no two buckets share a snapshot's number.
 {% from "staging/names.sql" import name_of with context %}
-select ((dense_rank() over (order by user_id, cutoff) - 1) * $buckets + $bucket)::uinteger as snapshot_id, *
+select
+    {% if is_one_snapshot %}
+    user_id as snapshot_id,
+    {% else %}
+    ((dense_rank() over (order by user_id, cutoff) - 1) * $buckets + $bucket)::uinteger as snapshot_id,
+    {% endif %}
+    *
 from (
     {% if cohort == "listed" %}
     select * exclude (bucket)

@@ -16,12 +16,23 @@ from {{ ref("pair_history" if subject.name == "pair" else "history") }}
 group by all
 {% else %}
 -- With purchases alone nothing needs grouping: each span goes to the first purchase in it, and so counts once.
+{% if dimension == "item" %}
 select
     {{ grain }},
-    (
-        (gap is null)::uinteger * {{ 2 ** EVER }}
-        + (ago = 0 and gap is distinct from 0)::uinteger * {{ 2 ** LAST_DAY }}
-        + (ago < {{ MONTH_DAYS }} and coalesce(ago + gap >= {{ MONTH_DAYS }}, true))::uinteger * {{ 2 ** MONTH_0 }}
-    )::uinteger << {{ BUY * SPANS }} as touched
+    case
+        when ago >= {{ MONTH_DAYS }} then {{ 2 ** (EVER + BUY * SPANS) }}
+        else (
+            (gap is null)::integer * {{ 2 ** EVER }}
+            + (ago = 0 and gap is distinct from 0)::integer * {{ 2 ** LAST_DAY }}
+            + coalesce(ago + gap >= {{ MONTH_DAYS }}, true)::integer * {{ 2 ** MONTH_0 }}
+        ) << {{ BUY * SPANS }}
+    end::uinteger as touched
 from {{ as_of(lines_of(*kinds), members, keys) }}
+where gap is null or ago < {{ MONTH_DAYS }}
+{% else %}
+-- No feature asks when a {{ dimension }} was last bought.
+select {{ grain }}, {{ 2 ** (EVER + BUY * SPANS) }}::uinteger as touched
+from {{ as_of(lines_of(*kinds), members, keys) }}
+where gap is null
+{% endif %}
 {% endif %}

@@ -15,6 +15,7 @@
 {% macro cell(column) -%}
     {%- set raw = "c" ~ column.at -%}
     {%- if native(column) -%} {{ raw }}
+    {%- elif column.keeps_spaces -%} {{ raw }}::varchar
     {%- else -%}
         {%- set text = raw ~ "::varchar" -%}
         {#- Trimming is slow, so only a cell with a space at one end goes through it. -#}
@@ -154,9 +155,17 @@
     {%- endif -%}
 {%- endmacro %}
 
-{# Whether anything follows the clock. Most cells stop at this cheap test. #}
+{# Whether anything follows the clock. #}
 {% macro has_suffix(column) -%}
-    {{ "true" if column.style == "zoned" else "regexp_matches(cell_%d, ':\\d\\d(\\.\\d+)?[^\\d.:]')" % column.first }}
+    {%- set x = "cell_" ~ column.first -%}
+    {%- if column.style == "zoned" -%} true
+    {%- else -%}
+        case
+            {#- Most cells stop at this cheap test. #}
+            when {{ x }} like '____-__-__ __:__:__' then false
+            else regexp_matches({{ x }}, ':\d\d(\.\d+)?[^\d.:]')
+        end
+    {%- endif -%}
 {%- endmacro %}
 
 {# What is written, on the 24-hour clock. #}

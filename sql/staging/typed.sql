@@ -3,6 +3,11 @@
 {% import "staging/parsers.sql" as parse with context %}
 {# Comparing doubles is slow, so the fast form checks all whole numbers that were parsed as doubles in one sum. #}
 {% set summed = columns | selectattr("kind", "==", "integer") | selectattr("type", "==", "DOUBLE") | list if strict else [] %}
+{% macro total(term) -%}
+    {%- for column in summed -%}
+        {{ ("coalesce(%s, 0)" % term if column.blank_ok else term).format(columns.index(column), column.name) }}{{ " + " if not loop.last }}
+    {%- endfor -%}
+{%- endmacro %}
 with cells as (
     select
         {% for column in columns %}
@@ -36,18 +41,14 @@ judged as (
         *,
         case
             {% for column in columns %}
-            when "{{ column.name }}" is null{{ " and false" if column.lenient }}
+            {% set never_fails = column.lenient or column.blank_ok and column.kind == "text" and not parse.native(column) %}
+            when "{{ column.name }}" is null{{ " and false" if never_fails or column in summed and not column.blank_ok }}
                 {% if column.blank_ok %} and not {{ parse.is_blank(column, loop.index0) }}{% endif %}
                 {% if column.check != "true" %} or not ({{ column.check }}){% endif %}
                 then {{ loop.index0 }}
             {% endfor %}
             {% if summed %}
-            when 0
-                {% for column in summed %}
-                {% set cell = "cell_%d" % columns.index(column) %}
-                + coalesce(abs({{ cell }} - "{{ column.name }}") + ("{{ column.name }}" // {{ parse.EXACT }} != 0)::int, 0)
-                {% endfor %}
-                > 0 then -1
+            when ({{ total('abs(cell_{0} - "{1}")') }} = 0 and {{ total("abs(cell_{0})") }} < {{ parse.EXACT }}) is not true then -1
             {% endif %}
             {% if strict and label == "" and columns | rejectattr("blank_ok") | rejectattr("lenient") | list == [] %}
             -- Perhaps an empty row, which only a look at all its cells can tell.

@@ -15,7 +15,7 @@ from tests.logs import SALE_DAY, random_orders, write_shop, write_tmall
 
 def parts(out):
     """The first bucket and the piece of each file of the feature table."""
-    return {tuple(map(int, path.stem.split("-")[-2:])) for path in out.glob("cache/features/*/*.parquet")}
+    return {tuple(map(int, path.stem.split("-")[-2:])) for path in out.glob("cache/features/*/*.arrow")}
 
 
 def test_pieces_row_order_threads_and_later_events_change_nothing(tmall, tmp_path, monkeypatch):

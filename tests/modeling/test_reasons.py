@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from features.catalog import ALL_FEATURES, ORDER_COUNTS
+from features.catalog import ALL_FEATURES
 from features.cohorts.backtest import current_cohort
 from features.staging import stage
 from features.table.build import build_table
@@ -36,7 +36,7 @@ def test_a_shops_reasons_count_orders_and_not_their_lines(tmp_path, monkeypatch)
     settings = desk.settings({"user": "who", "time": "when", "order": "n", "merchant": "at"})
     log = stage(settings, desk.workers)
     cohort = current_cohort(settings.target, date(2024, 3, 9), log, desk.workers)
-    table = build_table(settings, log, [cohort], "classic", desk.workers, ORDER_COUNTS.values())
+    table = build_table(settings, log, [cohort], "classic", desk.workers, [])
     orders = table.scan().filter(merchant_id="m1").collect()
     said = {}
     for name in ("user_buys", "user_buys_30d", "pair_buys", "pair_buys_1d", "user_brand_buys", "user_gap_max"):

@@ -16,7 +16,7 @@ from features.settings import Settings
 from features.settings.mapping import Events
 from features.staging.buckets import NAMES, NO_BUCKET, part_files, write_buckets
 from features.staging.shop.lines import spellings
-from features.staging.shop.numbering import LINES
+from features.staging.shop.numbering import LINES, number
 from features.staging.shop.statuses import REVERSED, is_among
 from features.staging.side_tables import TABLE
 
@@ -64,10 +64,9 @@ def assemble(job: Assembly, folder: Path, budget: ResourceBudget) -> None:
     is_shared = events.order_total or events.order_discount or events.order_refund
     # Each is a table that the later ones read.
     steps = {
-        "items": joined,
         "excluded_items": events.exclude_items,
         "scope": job.earlier,
-        "filled": events.order,
+        "filled": events.order and job.files["incomplete"].sum(),
         "reused": events.order,
         "copies": events.order and job.shares_days,
         "old_versions": events.order and (job.shares_days or events.updated_at),
@@ -84,12 +83,18 @@ def assemble(job: Assembly, folder: Path, budget: ResourceBudget) -> None:
         database.connection.register("excluded_statuses", _excluded_statuses(job).to_arrow())
         database.view("line_names", [batch / NAMES for batch in job.batches])
         if job.items:
-            database.view("listed_items", job.items / TABLE)
+            database.connection.register("items", _numbered_items(job.items, events).to_arrow())
         for at, name in enumerate(kept):
             database.keep(name, render(f"staging/shop/{name}", **shape, built=kept[:at]))
         if events.id_type == "text":
             _write_names(database, job, folder, shape)
-        write_buckets(database, render("staging/shop/events", **shape, built=kept), folder, job.buckets)
+        write_buckets(
+            database,
+            render("staging/shop/events", **shape, built=kept),
+            folder,
+            job.buckets,
+            is_hashed=events.id_type == "text",
+        )
         _count_lines(database, job, folder).write_parquet(folder / COUNTS)
 
 
@@ -108,9 +113,15 @@ def _write_names(database: Database, job: Assembly, folder: Path, shape: dict[st
         )
 
 
+def _numbered_items(folder: Path, events: Events) -> pl.DataFrame:
+    """With each id's name beside its number."""
+    items, ids = pl.read_parquet(folder / TABLE, glob=False), pl.col("^.*_id$")
+    return items.select(number(ids) if events.id_type == "text" else ids, ids.name.replace("_id", "_name"))
+
+
 def _excluded_statuses(job: Assembly) -> pl.DataFrame:
     rows = [(at, one, is_among(one, REVERSED)) for at, statuses in enumerate(job.batches.values()) for one in statuses]
-    return pl.DataFrame(rows, {"batch": pl.Int64, "status": pl.String, "is_reversal": pl.Boolean}, orient="row")
+    return pl.DataFrame(rows, {"batch": pl.UInt64, "status": pl.String, "is_reversal": pl.Boolean}, orient="row")
 
 
 def _count_lines(database: Database, job: Assembly, folder: Path) -> pl.DataFrame:

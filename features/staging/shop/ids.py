@@ -25,7 +25,7 @@ def user_columns(events: Events, headers: Sequence[str]) -> tuple[Column, ...]:
     expected = "a whole number in full" if is_integer else "an id in full"
     expected += ". A spreadsheet rounds a long id to a form such as 7.12346E+12, so export it again as text"
     return tuple(
-        Column(name, "text", (header,), blank_ok=True, check=check.strip(), expected=expected)
+        Column(name, "text", (header,), blank_ok=True, keeps_spaces=True, check=check.strip(), expected=expected)
         for number, header in enumerate(headers)
         for name in [f"user_{number}"]
         for check in [render("staging/shop/is_customer", name=name, is_integer=is_integer, ROUNDED=ROUNDED)]

@@ -17,10 +17,10 @@ from features.settings.mapping import Events
 from features.staging.dataset import FileNotes, ParseResult, Span
 from features.staging.shop.ids import NOBODY, OTHER_IDS, ROUNDED, id_values, user_cells
 from features.staging.shop.mapped_columns import row_filters
-from features.staging.shop.numbering import LINES, write_numbered
+from features.staging.shop.numbering import GROUP_ROWS, LINES, write_numbered
 from features.staging.shop.statuses import is_among, no_purchase, plain
 
-PIECE_ROWS = 4 * 122_880
+PIECE_ROWS = 2 * GROUP_ROWS
 _CODES = ACTIONS | {"return": RETURN, "ignore": None}
 # All of a money cell but its currency's sign or code.
 _NOT_CURRENCY = r"(?i)[^\pL\p{Sc}]|\de[-+]?\d|^(" + "|".join(map(re.escape, words.BLANK)) + ")$"
@@ -40,7 +40,9 @@ def parse_lines(events: Events, table: Table, folder: Path, budget: ResourceBudg
         kept, rejects = scan(database, table, write, budget.spill, max_bad_rows)
         database.view("lines", path)
         database.values["excluded"] = excluded = _excluded_statuses(database, events, table.cells.header)
-        spans = database.frame(render("staging/shop/spans", is_batch=is_batch), lines=glob.escape(str(path)))
+        spans = database.frame(
+            render("staging/shop/spans", is_batch=is_batch, has_merchant=events.merchant), lines=glob.escape(str(path))
+        )
         if spans["undated"].sum() and len(undated := _undated(database, events, table, path, budget, max_bad_rows)):
             kept, rejects = kept - len(undated), pl.concat([rejects, undated]).sort("line")
             refuse(table.path, rejects, max_bad_rows)

@@ -15,14 +15,18 @@ MONEY = ("amount", "unit_price", "discount", "refund", "order_total", "order_dis
 
 def event_columns(events: Events) -> tuple[Column, ...]:
     kinds: dict[str, Kind] = dict.fromkeys(("merchant", "item", "category", "brand"), events.id_type)
+    kinds["order"] = "text"
     numbers = {key: getattr(events, key) for key in ("quantity", *MONEY)}
     numbers |= {f"charge_{number}": header for number, header in enumerate(events.charges)}
     expected = f"a number below {LARGEST:g} with a clear decimal mark, such as 1234.5"
     times: dict[str, Any] = {"time_format": events.time_format, "year": events.year, "timezone": events.timezone}
     return (
         *ids.user_columns(events, events.user),
-        *(column for key, kind in kinds.items() for column in _mapped(f"{key}_id", kind, getattr(events, key))),
-        *_mapped("order_id", "text", events.order),
+        *(
+            column
+            for key, kind in kinds.items()
+            for column in _mapped(f"{key}_id", kind, getattr(events, key), keeps_spaces=kind == "text")
+        ),
         *(
             column
             for key in ("status", "cancelled", "consent", "currency")

@@ -92,7 +92,9 @@ def _inputs(files: Sequence[StagedFile], table: pl.DataFrame) -> tuple[dict[Path
     """The `batches`, `files` and `shares_days` of an assembly."""
     batches = {file.folder: file.notes.excluded_statuses for file in files}
     places = {folder: place for place, folder in enumerate(batches)}
-    batch = pl.col("identity").replace_strict({file.identity: places[file.folder] for file in files}, default=None)
+    batch = pl.col("identity").replace_strict(
+        {file.identity: places[file.folder] for file in files}, default=None, return_dtype=pl.UInt64
+    )
     spans = sorted((file.span.first_day, file.span.last_day) for file in files)
     shares_days = any(later[0] <= earlier[1] for earlier, later in pairwise(spans))
     return batches, table.with_columns(batch=batch).drop_nulls("batch"), shares_days

@@ -1,7 +1,7 @@
 {# One row a staged line, with its blanks filled. `day_key` stands for its number, customer, merchant and day. #}
 select *, hash(order_id, user_id, merchant_id, day) as day_key
 from (
-    {% if events.order %}
+    {% if "filled" in kept %}
     select
         staged.* replace (
             {% for name in ("day", "moment", "merchant_id") %}

@@ -59,4 +59,4 @@ select
     is_part_refund,
     left_out
 from events
-{{ "left join items using (item_id)" if "items" in kept }}
+{{ "left join items using (item_id)" if joined }}

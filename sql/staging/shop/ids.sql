@@ -29,6 +29,3 @@
 {% macro is_nobody(id) -%}
     (list_contains($nobody, lower({{ id }})) or prefix({{ id }}, '#') and regexp_matches({{ id }}, '^#(\pL/\pL|NV|.*[!?])$'))
 {%- endmacro %}
-
-{# Never negative. DuckDB's own hash is no use here: it is often the same for ids that differ in two letters. #}
-{% macro number(id) -%} (md5_number_lower({{ id }}) >> 1)::bigint {%- endmacro %}

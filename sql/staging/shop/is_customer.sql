@@ -7,5 +7,5 @@ case
         or regexp_full_match({{ ids.tidy(name) }}, '[-+]?\d+') and try_cast({{ ids.tidy(name) }} as bigint) is not null
 end
 {%- else %}
-case when contains({{ name }}, 'E') or contains({{ name }}, 'e+') then not regexp_matches({{ ids.tidy(name) }}, '{{ ROUNDED }}') else true end
+case when contains({{ name }}, 'E') or contains({{ name }}, '+') then not regexp_matches({{ ids.tidy(name) }}, '{{ ROUNDED }}') else true end
 {%- endif %}

@@ -1,23 +1,13 @@
 -- One row a row of a shop's export, with all that it tells alone. staged.sql adds the columns that are not mapped.
-{% from "staging/shop/ids.sql" import tidy %}
 {% set signed = ["quantity", "amount", "unit_price", "order_total"] | select("in", mapped) | list %}
 select
     {{ "file::integer as file," if is_batch else "0 as file," }}
     {{ ids | join(", ") }},
     day,
     moment,
-    {% for name in ("status", "updated_at", "order_total") if name in mapped %}
+    {% for name in ("order_id", "status", "updated_at", "order_total") if name in mapped %}
     {{ name }},
     {% endfor %}
-    {% if events.order %}
-    case
-        when list_contains($placeholders, lower(tidy_order)) then null
-        -- Of rounded numbers, only the time tells the orders apart.
-        when contains(tidy_order, '+') and regexp_matches(tidy_order, $rounded) then tidy_order || moment
-        -- A spreadsheet drops leading zeros.
-        else ltrim(tidy_order, '#0')
-    end as order_id,
-    {% endif %}
     {% for name in ("quantity", "discount", "refund", "order_discount", "order_refund") if name in mapped %}
     abs({{ name }}) as {{ name }},
     {% endfor %}
@@ -34,8 +24,6 @@ select
     if(lower(currency) in ({{ words.BLANK | quoted }}), null, upper(currency)) as currency,
     {% elif "money_as_written" in mapped %}
     nullif(upper(regexp_replace(money_as_written, $not_currency, '', 'g')), '') as currency,
-    {% elif events.money %}
-    null::varchar as currency,
     {% endif %}
     {% if events.keep_rows %}
     {% for choice in events.keep_rows %}
@@ -53,4 +41,4 @@ select
     coalesce(
         {{ "code = $return or code = $buy and" if events.action }} least({{ (signed + ["0"]) | join(", ") }}) < 0, false
     ) as is_return
-from (select *{{ ", %s as tidy_order" % tidy("order_id") if events.order }} from ({{ rows }}))
+from ({{ rows }})

@@ -4,7 +4,7 @@ from (
     select distinct is_user, id, name
     from (
         select is_user, id, name from line_names
-        {% for key in (["item"] + joined if "items" in kept else []) %}
+        {% for key in (["item"] + joined if joined else []) %}
         union all select false, {{ key }}_id, {{ key }}_name from items where {{ key }}_id is not null
         {% endfor %}
     )

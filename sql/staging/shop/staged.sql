@@ -2,7 +2,7 @@
 {% set absent = {
     "merchant_id": "0", "code": "$buy::utinyint", "is_kept": "true", "is_cancelled": "false",
     "item_id": "null::bigint", "category_id": "null::bigint", "brand_id": "null::bigint", "updated_at": "null::timestamp",
-    "order_id": "null::ubigint", "status": "null::varchar", "currency": "null::varchar", "charges": "0",
+    "order_id": "null::bigint", "status": "null::varchar", "currency": "null::varchar", "charges": "0",
 } %}
 {% if "scope" in built %}
 from scope
