@@ -4,11 +4,14 @@ import os
 import signal
 import sys
 
+from flows.runtime.garbage import collect_less
 from flows.runtime.proxy import bypass_proxy
 
-# While a command is still importing, or already exiting, Ctrl-C has nothing to clean up and needs no traceback.
-if sys.argv[0].rpartition("/")[2] in ("-m", "repeat-buyers") and signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+if sys.argv[0].rpartition("/")[2] in ("-m", "repeat-buyers"):
+    collect_less()
+    # While a command is still importing, or already exiting, Ctrl-C has nothing to clean up and needs no traceback.
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 # Prefect reads these as it is imported. It would otherwise report usage.
 os.environ.setdefault("DO_NOT_TRACK", "1")

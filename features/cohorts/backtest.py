@@ -17,6 +17,8 @@ CUTOFFS_PER_HORIZON = 3
 MOST_TRAINING_CUTOFFS = 7
 # Once the training cutoffs hold this many pairs, an older one adds time and little else.
 ENOUGH_PAIRS = 200_000
+# One to fit on, and one to validate on.
+SAMPLED_TRAINING_CUTOFFS = 2
 SHORTEST_HISTORY_DAYS = 7
 # Of a label window's days.
 MOST_IN_HOLES = 0.4
@@ -36,6 +38,8 @@ def backtest_cohorts(
     if most_customers and sum(log.buyers.values()) > most_customers:
         [size] = _sizes(cohorts[:1], log, workers)
         cohorts = [replace(one, sample=Sample.of(size.customers, most_customers, seed)) for one in cohorts]
+    if cohorts[0].sample.share < 1:
+        cohorts = _a_horizon_apart(cohorts)[: 1 + SAMPLED_TRAINING_CUTOFFS]
     tested, *earlier = _with_sizes(cohorts, log, workers)
     between = [cohort for cohort in earlier if cohort.cutoff + horizon > tested.cutoff]
     training: list[Cohort] = []
@@ -101,6 +105,15 @@ def plan_cutoffs(first_day: date, last_day: date, target: Target, holes: Sequenc
             "test on. Export those days again, add older orders, or lower horizon_days under [target]."
         )
     return [day for day in clear if day >= training[-1]]
+
+
+def _a_horizon_apart(cohorts: list[Cohort]) -> list[Cohort]:
+    """Where customers abound, labels that overlap would add more time than evidence."""
+    apart = cohorts[:1]
+    for cohort in cohorts:
+        if cohort.label_until and cohort.label_until <= apart[-1].cutoff:
+            apart.append(cohort)
+    return apart
 
 
 def _days_needed(target: Target) -> int:

@@ -1,11 +1,13 @@
 """Checksums, and folders that are built once and trusted only while their checksums hold."""
 
-import hashlib
 import json
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
+from threading import Event
 from typing import Any, TypeVar
 
 import xxhash
@@ -15,6 +17,9 @@ from features.engine.atomic import atomic_write, remove
 
 Notes = TypeVar("Notes")
 MANIFEST = "manifest.json"
+# Large, since a thread waits for Python's lock after each block.
+BLOCK_BYTES = 1 << 24
+_ahead: dict[tuple[object, ...], str] = {}
 
 
 def digest(*parts: object) -> str:
@@ -23,8 +28,32 @@ def digest(*parts: object) -> str:
 
 
 def file_digest(path: Path) -> str:
+    if known := _ahead.pop(_stamp(path), None):
+        return known
+    checksum = xxhash.xxh3_128()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+        while block := file.read(BLOCK_BYTES):
+            checksum.update(block)
+    return checksum.hexdigest()
+
+
+@contextmanager
+def hashing_ahead(paths: Sequence[Path]) -> Iterator[None]:
+    """While the block keeps one core busy, another works through the files that `file_digest` will be asked for."""
+    is_over = Event()
+
+    def work() -> None:
+        for path in takewhile(lambda _: not is_over.is_set(), paths):
+            with suppress(OSError):
+                stamp = _stamp(path)
+                _ahead[stamp] = file_digest(path)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(work)
+        try:
+            yield
+        finally:
+            is_over.set()
 
 
 def checksums(folder: Path) -> dict[str, str]:
@@ -60,3 +89,9 @@ _adapter = cache(TypeAdapter)
 
 def _seal(folder: Path, notes: object) -> str:
     return digest(notes, {name: checksum for name, checksum in checksums(folder).items() if name != MANIFEST})
+
+
+def _stamp(path: Path) -> tuple[object, ...]:
+    """Changes with any write, even one that restores the time of modification."""
+    status = path.stat()
+    return path, status.st_ino, status.st_size, status.st_ctime_ns

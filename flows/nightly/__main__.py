@@ -5,7 +5,7 @@ from typing import Any
 from features.settings.flags import checked_settings, run_alone
 from flows.nightly import nightly_flags
 from flows.runtime.interrupts import interruptible
-from flows.runtime.server import prefect_server
+from flows.runtime.launch import run_flow
 
 
 @nightly_flags
@@ -13,12 +13,7 @@ from flows.runtime.server import prefect_server
 def nightly(**flags: Any) -> None:
     """Stage new files, check them, retrain when due, and publish scores.csv and campaign.csv."""
     # The files are first looked at inside the flow, so that a bad delivery is a Failed run in Prefect too.
-    checked_settings(flags)
-
-    with prefect_server() as server:
-        from flows.nightly import flow
-
-        server.run(flow.nightly, **flags)
+    run_flow("nightly", checked_settings(flags), flags)
 
 
 if __name__ == "__main__":

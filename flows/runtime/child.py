@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 
@@ -39,4 +40,5 @@ def _end_with_parent() -> None:
 if __name__ == "__main__":
     threading.Thread(target=_end_with_parent, daemon=True).start()
     sys.path[:] = json.loads(sys.argv.pop())
+    import_module("flows.runtime.garbage").collect_less()
     runpy.run_module(sys.argv.pop(1), run_name="__main__")

@@ -9,7 +9,7 @@ import shutil
 import socket
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import Context, copy_context
 from dataclasses import dataclass
 from functools import partial
@@ -49,15 +49,21 @@ class Server:
 @contextmanager
 def prefect_server(port: int | None = None) -> Iterator[Server]:
     """Within the block, Prefect talks to the server. Given a `port`, one of our own has a UI and a scheduler."""
-    api = users_api()
+    with ExitStack() as stack:
+        # Only Prefect can tell whether a profile names a server, so ours loads meanwhile, in case.
+        early = None if port or os.environ.get("PREFECT_API_URL") else stack.enter_context(_server_process(None))
+        if api := users_api():
+            stack.close()
+            server = stack.enter_context(_users_server(api))
+        else:
+            server = stack.enter_context(_own_server(*early or stack.enter_context(_server_process(port)), port))
 
-    import httpx
+        import httpx
 
-    with _users_server(api) if api else _own_server(port) as server:
         try:
             yield server
         except httpx.HTTPError as error:
-            remedy = "Check it, and run again." if api else f"See why in {_log()}."
+            remedy = "Check it, and run again." if api else f"See why in {log_path()}."
             raise RunError(f"The Prefect server at {_shown(server.api)} failed ({_cause(error)}). {remedy}") from None
 
 
@@ -98,14 +104,10 @@ def _users_server(api: str) -> Iterator[Server]:
 
 
 @contextmanager
-def _own_server(port: int | None) -> Iterator[Server]:
-    from prefect.settings import PREFECT_API_URL, temporary_settings
-
-    _bypass_proxy_for(HOST)
-    log = _log()
-    log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+def _server_process(port: int | None) -> Iterator[tuple[subprocess.Popen[bytes], str]]:
+    """Yields it with its address."""
     # The port is ours from here on, and a request to it waits until the server is ready.
-    with _listen(port or 0) as listener, log.open("ab") as output:
+    with _listen(port or 0) as listener:
         api = f"http://{HOST}:{listener.getsockname()[1]}/api"
         process = child.spawn(
             "flows.runtime.server_process",
@@ -113,12 +115,25 @@ def _own_server(port: int | None) -> Iterator[Server]:
             "full" if port else "temporary",
             pass_fds=[listener.fileno()],
             env=os.environ | {"PREFECT_API_URL": api, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING"},
-            stdout=output,
-            stderr=output,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
+    with on_interrupt(partial(child.kill, process)):
+        try:
+            yield process, api
+        finally:
+            if not is_interrupted():
+                child.kill(process)
+
+
+@contextmanager
+def _own_server(process: subprocess.Popen[bytes], api: str, port: int | None) -> Iterator[Server]:
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    _bypass_proxy_for(HOST)
     if port:
-        print(f"Starting a Prefect server. Its log is {log}", flush=True)
-    with on_interrupt(partial(child.kill, process)), temporary_settings({PREFECT_API_URL: api}):
+        print(f"Starting a Prefect server. Its log is {log_path()}", flush=True)
+    with temporary_settings({PREFECT_API_URL: api}):
         try:
             yield Server(api, partial(_wait_for, api))
         finally:
@@ -146,10 +161,10 @@ def _wait_for(api: str) -> None:
         connection.request("GET", "/api/health")
         connection.getresponse()
     except (OSError, HTTPException):
-        home = _log().parent
+        home = log_path().parent
         if shutil.disk_usage(home).free < DATABASE_BYTES:
             raise RunError(f"The disk that holds {home} is full. Free some space, or move PREFECT_HOME.") from None
-        raise RunError(f"The Prefect server did not start. See why in {_log()}.") from None
+        raise RunError(f"The Prefect server did not start. See why in {log_path()}.") from None
     finally:
         connection.close()
 
@@ -165,7 +180,6 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
         process.terminate()
         with suppress(subprocess.TimeoutExpired):
             process.wait(STOP_SECONDS)
-    child.kill(process)
 
 
 def _crash_run(context: Context) -> None:
@@ -194,7 +208,7 @@ def _bypass_proxy_for(host: str) -> None:
         bypass_proxy(host, "*")
 
 
-def _log() -> Path:
+def log_path() -> Path:
     from prefect.settings import get_current_settings
 
     return get_current_settings().home / "server.log"

@@ -4,7 +4,7 @@ from typing import Any
 
 from features.settings.flags import checked_settings, run_alone
 from flows.runtime.interrupts import interruptible
-from flows.runtime.server import prefect_server
+from flows.runtime.launch import run_flow
 from flows.train import train_flags
 
 
@@ -17,11 +17,7 @@ def train(**flags: Any) -> None:
     from flows.train.preflight import preflight
 
     preflight(settings)
-
-    with prefect_server() as server:
-        from flows.train import flow
-
-        server.run(flow.train, **flags)
+    run_flow("train", settings, flags)
 
 
 if __name__ == "__main__":

@@ -13,12 +13,15 @@ items as (
     group by all
 )
 
-select snapshot_id, cutoff, user_id, merchant_id, unnest(min({
-    'fewest_lines': -lines,
-    {% for kind in ("item", "category", "brand") %}
-    '{{ kind }}_name': {{ name_of(kind) }},
-    {% endfor %}
-    'item_id': item_id, 'category_id': category_id, 'brand_id': brand_id
-}))
-from items
+select snapshot_id, cutoff, user_id, merchant_id, unnest(min(item))
+from (
+    select *, {
+        'fewest_lines': -lines,
+        {% for kind in ("item", "category", "brand") %}
+        '{{ kind }}_name': {{ name_of(kind) }},
+        {% endfor %}
+        'item_id': item_id, 'category_id': category_id, 'brand_id': brand_id
+    } as item
+    from items
+)
 group by snapshot_id, cutoff, user_id, merchant_id

@@ -27,6 +27,7 @@ from flows.modeling.rows import Rows
 # A small validation set often stops far too early by chance, and too few rounds cost more than too many.
 FEWEST_ROUNDS, PATIENCE = 100, 40
 MOST_SCALING_ROWS = 30_000
+BINNED_ROWS = 10_000
 MOST_LINEAR_ROWS = 300_000
 MOST_STOPPING_ROWS = 100_000
 # XGBoost needs under half the memory for rows without blanks, which matters from here on.
@@ -62,9 +63,14 @@ class Full:
         linear = Linear.fit(matrix[:, : len(features)], members[some], prior_sds, rows.labels[some])
 
         batches, labels = _batches(inputs, rows, rates, params, matrix if len(matrix) == len(rows) else None)
+        binned_by = matrix[:: len(matrix) // BINNED_ROWS].copy() if len(matrix) >= 2 * BINNED_ROWS else None
         del matrix, members
         grow = partial(
-            fit_trees, batches, sizing.trees(directions) | params.xgboost, weights=sizing.feature_weights(directions)
+            fit_trees,
+            batches,
+            sizing.trees(directions) | params.xgboost,
+            weights=sizing.feature_weights(directions),
+            binned_by=binned_by,
         )
         if validation is None:
             trees = grow(params.rounds)

@@ -1,8 +1,6 @@
 """The six ways to balance the classes of training rows."""
 
 import numpy as np
-from imblearn.over_sampling import SMOTE, RandomOverSampler
-from imblearn.under_sampling import RandomUnderSampler
 
 from features.errors import InputError
 from features.settings import Sampler
@@ -23,10 +21,15 @@ def check_sampler(sampler: Sampler, labels: np.ndarray) -> None:
 
 def resample(sampler: Sampler, rows: np.ndarray, labels: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Balanced rows and labels. The inputs are left as they were."""
+    if sampler == "none":
+        return rows, labels
+    # Imported here, so that a shop's run and every scoring start faster.
+    from imblearn.over_sampling import SMOTE, RandomOverSampler
+    from imblearn.under_sampling import RandomUnderSampler
+
     check_sampler(sampler, labels)
     half, rarer = len(labels) // 2, int(np.bincount(labels).argmin())
     steps = {
-        "none": [],
         "over": [RandomOverSampler(random_state=seed)],
         "under": [RandomUnderSampler(random_state=seed)],
         "both": [

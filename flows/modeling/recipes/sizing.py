@@ -23,7 +23,9 @@ class Sizing:
 
     @classmethod
     def of(cls, rows: Rows) -> "Sizing":
-        overlap = min(rows.column("cutoff").n_unique(), CUTOFFS_PER_HORIZON)
+        cutoffs = rows.frame(["cutoff", "label_until"]).unique().sort("cutoff")
+        is_overlapping = (cutoffs["label_until"].shift() > cutoffs["cutoff"]).any()
+        overlap = min(len(cutoffs), CUTOFFS_PER_HORIZON) if is_overlapping else 1
         return cls(len(rows) * float(rows.labels.var()) / overlap, overlap)
 
     @property

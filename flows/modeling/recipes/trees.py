@@ -48,12 +48,16 @@ def fit_trees(
     patience: int = 50,
     fewest_rounds: int = 0,
     weights: np.ndarray | None = None,
+    binned_by: np.ndarray | None = None,
 ) -> xgb.Booster:
     """Logistic trees on `(rows, labels)` batches. With `validation`, only the rounds up to its best are kept.
 
-    `weights` says how often each feature is offered to a tree.
+    `weights` says how often each feature is offered to a tree. `binned_by` holds some rows to take the features'
+    bins from, which for all rows costs as much as a hundred rounds.
     """
-    training = xgb.QuantileDMatrix(_Batches(batches), max_bin=parameters.get("max_bin", 256))
+    bins = parameters.get("max_bin", 256)
+    sketch = None if binned_by is None else xgb.QuantileDMatrix(binned_by, max_bin=bins)
+    training = xgb.QuantileDMatrix(_Batches(batches), max_bin=bins, ref=sketch)
     training.set_info(feature_weights=weights)
     # Not binned: XGBoost predicts binned rows several times more slowly.
     watched = [(xgb.DMatrix(*validation), "validation")] if validation else []
