@@ -36,7 +36,8 @@ class Feature:
 
     def say(self, value: float) -> str:
         """The meaning with one buyer's value, such as "bought on 1 day in the last 90"."""
-        text = self.meaning.format(value)
+        if "1 " not in (text := self.meaning.format(value)):
+            return text
         text = re.sub(r"(?<![\d.,])1 categories\b", "1 category", text)
         return re.sub(r"(?<![\d.,])1 (order line|[a-z]+)s\b", r"1 \1", text)
 

@@ -22,6 +22,10 @@ MAX_BUCKETS = 128
 BUFFERED_ROWS = 4_000_000
 # macOS allows a process 256.
 OPEN_FILES = 200
+# DuckDB's default holds five times as many in each thread, which only costs memory.
+FLUSHED_ROWS = 100_000
+# Hashes cannot be packed, but those of few values are worth a dictionary.
+HASHED_PARQUET = "format parquet, dictionary_size_limit 2000, write_bloom_filter false, compression uncompressed"
 # `bucket, id, name`, in the order of the buckets. The names of all but users are in no bucket.
 NAMES, NO_BUCKET = "names.parquet", -1
 
@@ -96,9 +100,9 @@ def write_buckets(database: Database, select: str, folder: Path, buckets: int, *
     shutil.rmtree(target, ignore_errors=True)
     group = min(122_880, BUFFERED_ROWS // buckets)
     database.execute(f"set partitioned_write_max_open_files = {OPEN_FILES}")
+    database.execute(f"set partitioned_write_flush_threshold = {FLUSHED_ROWS}")
     query = render("staging/parts", rows=select, buckets=buckets, bucket=bucket_of("user_id", buckets))
-    # Hashes cannot be packed.
-    options = FAST_PARQUET.replace("v2", "v1") if is_hashed else FAST_PARQUET
+    options = HASHED_PARQUET if is_hashed else FAST_PARQUET
     rows = database.write(target, query, f"{options}, partition_by (part, is_purchase), row_group_size {group}")
     database.keep("no_events", f"select * exclude (part, is_purchase) from ({query}) limit 0")
     for bucket, is_purchase in product(range(buckets), ("true", "false")):

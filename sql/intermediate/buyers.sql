@@ -12,28 +12,42 @@ with lines as not materialized (
     {% endif %}
 ),
 
+repeats as materialized (select {{ keys }}, day, nth_line, nth_day, gap from lines where gap is not null),
+
 gains as (
     select
         {{ keys }},
         pooled_day as day,
-        count_if(gap is null)::bigint as buyers,
-        count_if(gap is null and day = pooled_day)::bigint as buyers_on_its_last_day,
-        count_if(gap > 0 and nth_day = 2)::bigint as repeaters,
-        count_if(gap >= {{ MONTH_DAYS }} and nth_day = 2)::bigint as settled_repeaters,
+        count(*) as buyers,
+        count_if(day = pooled_day)::bigint as buyers_on_its_last_day,
+        {% for column in ("buys", "buy_days") %}
+        buyers as {{ column }}, buyers as {{ column }}_squared, 1 as most_{{ column }},
+        {% endfor %}
+        0 as repeaters,
+        0 as settled_repeaters,
+        {{ "0 as items, 0 as items_squared, 0 as most_items" if subject.name == "merchant" }}
+    from {{ pooled("(from lines where gap is null)", [0, MONTH_DAYS]) }}
+    group by {{ keys }}, pooled_day
+
+    union all by name
+    select
+        {{ keys }},
+        pooled_day as day,
         count(*) as buys,
         (2 * sum(nth_line) - count(*))::bigint as buys_squared,
         max(nth_line) as most_buys,
-        count_if(gap is distinct from 0)::bigint as buy_days,
-        sum(if(gap = 0, 0, 2 * nth_day - 1))::bigint as buy_days_squared,
+        count_if(gap > 0)::bigint as buy_days,
+        sum(if(gap > 0, 2 * nth_day - 1, 0))::bigint as buy_days_squared,
         max(nth_day) as most_buy_days,
-        {{ "0 as items, 0 as items_squared, 0 as most_items" if subject.name == "merchant" }}
-    from {{ pooled("lines", [0, MONTH_DAYS]) }}
+        count_if(gap > 0 and nth_day = 2)::bigint as repeaters,
+        count_if(gap >= {{ MONTH_DAYS }} and nth_day = 2)::bigint as settled_repeaters
+    from {{ pooled("repeats", [0, MONTH_DAYS]) }}
     group by all
 
     -- Who comes back within a month is settled only at its end.
     union all by name
     select {{ keys }}, pooled_day as day, count(*) as settled_repeaters
-    from {{ pooled("(select %s, day - gap + %d as day from lines where nth_day = 2 and gap between 1 and %d)" % (keys, MONTH_DAYS, MONTH_DAYS - 1)) }}
+    from {{ pooled("(select %s, day - gap + %d as day from repeats where nth_day = 2 and gap between 1 and %d)" % (keys, MONTH_DAYS, MONTH_DAYS - 1)) }}
     group by all
 
     {% if subject.name == "merchant" %}

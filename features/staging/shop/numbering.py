@@ -21,6 +21,7 @@ LINES, GROUP_ROWS = "lines.parquet", 122_880
 MOST_SEEN = 5_000_000
 # An order number with a digit and no odd sign needs no tidying.
 _PLAIN_ORDER = r"^[#A-Za-z/:_-]*[0-9][A-Za-z0-9/:_-]*$"
+_FEW_VALUES = ["file", "day", "category_id", "brand_id", "quantity", "status", "currency"]
 _NAMES = pl.Schema({"is_user": pl.Boolean(), "id": pl.Int64(), "name": pl.String()})
 
 
@@ -84,9 +85,9 @@ class _Numbering:
 
 def write_numbered(database: Database, events: Events, pieces: Iterable[pl.DataFrame], folder: Path) -> int:
     """Writes lines with integers for their ids, and the names of those. Returns the number of lines."""
-    plain, count, lines = {"compression": "none", "use_dictionary": False, "write_statistics": False}, 0, None
+    options, count, lines = {"compression": "none", "use_dictionary": _FEW_VALUES, "write_statistics": False}, 0, None
     with ExitStack() as stack:
-        names = stack.enter_context(pq.ParquetWriter(folder / NAMES, _NAMES.to_frame().to_arrow().schema, **plain))
+        names = stack.enter_context(pq.ParquetWriter(folder / NAMES, _NAMES.to_frame().to_arrow().schema, **options))
         users, others = (_Numbering(database, events, names, is_user=is_user) for is_user in (True, False))
         for piece in pieces:
             cells = user_cells(piece.columns)
@@ -97,7 +98,7 @@ def write_numbered(database: Database, events: Events, pieces: Iterable[pl.DataF
             if events.order:
                 ids["order_id"] = _order_numbers(database, piece)
             table = piece.drop(cells).with_columns(**ids, user_id=user["id"], lowercased=user["lowercased"]).to_arrow()
-            lines = lines or stack.enter_context(pq.ParquetWriter(folder / LINES, table.schema, **plain))
+            lines = lines or stack.enter_context(pq.ParquetWriter(folder / LINES, table.schema, **options))
             lines.write_table(table, GROUP_ROWS)
             count += len(table)
     return count
