@@ -21,6 +21,7 @@ lint: $(UV)
 	$(RUN) lint-imports
 
 benchmark: $(UV)
+	UV_PROJECT_ENVIRONMENT=.tools/lifetimes $(UV) sync --quiet --locked --only-group benchmark
 	$(RUN) python -m benchmarks.speed $(ARGS)
 
 $(UV):

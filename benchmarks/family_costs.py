@@ -23,7 +23,8 @@ def family_costs(work: Path, members: dict[str, list[str]]) -> dict[str, float]:
     cohorts = training_cohorts(settings, log, workers)
 
     def seconds(names: list[str]) -> float:
-        shutil.rmtree(settings.cache / "features", ignore_errors=True)
+        for kind in ("features", "rollups"):
+            shutil.rmtree(settings.cache / kind, ignore_errors=True)
         started = time.process_time()
         build_table(settings, log, cohorts, tuple(names), workers)
         return time.process_time() - started

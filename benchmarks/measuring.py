@@ -5,9 +5,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import duckdb
 import psutil
@@ -22,16 +24,26 @@ class Cost:
     gigabytes: float
 
 
+def total(*costs: Cost) -> Cost:
+    """Of commands that ran one after another."""
+    return Cost(sum(cost.seconds for cost in costs), max(cost.gigabytes for cost in costs))
+
+
+def middle(costs: Sequence[Cost]) -> Cost:
+    """The median time, with the highest peak."""
+    return Cost(median(cost.seconds for cost in costs), max(cost.gigabytes for cost in costs))
+
+
 def module(name: str, *arguments: object) -> list[str]:
     return [sys.executable, "-m", name, *map(str, arguments)]
 
 
-def measure(command: list[str], env: dict[str, str] | None = None) -> Cost:
+def measure(command: list[str], env: dict[str, str] | None = None, cwd: Path | None = None) -> Cost:
     """Without `env`, a flow has no Prefect server and starts its own."""
     env = env or {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
     with tempfile.TemporaryFile("w+") as errors:
         started, peak = time.perf_counter(), 0
-        process = psutil.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=errors)
+        process = psutil.Popen(command, env=env, cwd=cwd, stdout=subprocess.DEVNULL, stderr=errors)
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))

@@ -6,77 +6,25 @@ Each line of the table is printed as soon as it is measured. Run it on an idle m
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from argparse import ArgumentParser
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
+from benchmarks.bench import Bench
 from benchmarks.inputs import LOG, SHAPES, reshape
-from benchmarks.measuring import REAL_DATA, Cost, measure, module, scan_seconds
+from benchmarks.measuring import REAL_DATA, module
+from benchmarks.shop_speed import shop, shop_shapes, shop_tenfold, small_jobs
 from benchmarks.shops import write_real_shops
 from features.demo import write_demo
 from flows.intent.demo import draw_visits
-from tests.conftest import answers, free_port, wait_for
 
 NOTEBOOK = """import sys, features
 from flows import modeling
 table = features.build(sys.argv[1], out=sys.argv[2])
 modeling.score(modeling.train(table, recipe="full"), table)"""
-
-
-class Bench:
-    def __init__(self, work: Path, scale: float) -> None:
-        self.work, self.scale = work, scale
-
-    @cached_property
-    def data(self) -> Path:
-        if not (data := self.work / f"scale-{self.scale:g}").exists():
-            write_demo(data, self.scale)
-            os.sync()
-        return data
-
-    @cached_property
-    def scan(self) -> float:
-        return self.yardstick(f"F, the bare scan at scale {self.scale:g}", self.data / LOG)
-
-    def yardstick(self, title: str, log: Path) -> float:
-        seconds = scan_seconds(log, tries=1 if self.scale > 1 else 2)
-        print(f"| {title} ({log.stat().st_size / 1e9:.1f} GB) | {seconds:.1f} | 1.0 | |", flush=True)
-        return seconds
-
-    def cold(self) -> Path:
-        """An empty output folder."""
-        shutil.rmtree(self.work / "out", ignore_errors=True)
-        os.sync()
-        return self.work / "out"
-
-    def time(self, title: str, command: list[str], scan: float = 0, env: dict[str, str] | None = None) -> Cost:
-        cost = measure(command, env)
-        in_scans = f"{cost.seconds / scan:.1f}" if scan else ""
-        print(f"| {title} | {cost.seconds:.1f} | {in_scans} | {cost.gigabytes:.1f} |", flush=True)
-        return cost
-
-    def build(self, *flags: object) -> list[str]:
-        return module("features", "build", *flags, "--out", self.cold(), "--to", self.work / "out/table.parquet")
-
-    @contextmanager
-    def serving(self) -> Iterator[dict[str, str]]:
-        """A running server with the deployments. Yields the environment that reaches it."""
-        port, env = free_port(), os.environ | {"PREFECT_HOME": str(self.work / "prefect")}
-        env.pop("PREFECT_API_URL", None)
-        serve = module("flows.serve", "--port", port, "--cron", "0 0 29 2 *")
-        with subprocess.Popen(serve, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-            try:
-                wait_for(lambda: answers(f"http://127.0.0.1:{port}/api/deployments/name/score/repeat-buyers", ""))
-                yield env | {"PREFECT_API_URL": f"http://127.0.0.1:{port}/api"}
-            finally:
-                server.terminate()
 
 
 def features(bench: Bench) -> None:
@@ -161,20 +109,23 @@ def tenfold(bench: Bench) -> None:
 
 
 def main() -> None:
-    groups = {group.__name__: group for group in (features, flows, shapes, interfaces, intent, tenfold)}
+    usual = (shop, shop_shapes, small_jobs, features, flows, shapes, interfaces, intent)
+    groups = {group.__name__: group for group in (*usual, tenfold, shop_tenfold)}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument(
-        "groups", nargs="*", metavar="GROUP", help=f"of {', '.join(groups)} (default: all but the last)"
+        "groups", nargs="*", metavar="GROUP", help=f"of {', '.join(groups)} (default: all but the last two)"
     )
-    parser.add_argument("--scale", type=float, default=1, help="1 is T-mall's full size")
+    parser.add_argument("--scale", type=float, default=1, help="1 is full size")
+    parser.add_argument("--runs", type=int, default=3, help="of `shop` and `small_jobs`, whose median counts")
+    parser.add_argument("--release", type=Path, help="another checkout with its .venv, to time `small_jobs` beside")
     parser.add_argument("--work", type=Path, help="keep the generated logs in this folder, for the next run")
     given = parser.parse_args()
     if unknown := set(given.groups) - set(groups):
         parser.error(f"there is no group {unknown.pop()}")
-    print("| What | Seconds | In F | Peak GB |\n|---|--:|--:|--:|")
+    print("| What | Seconds | Ratio | Peak GB |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as work:
-        bench = Bench((given.work or Path(work)).absolute(), given.scale)
-        for name in given.groups or list(groups)[:-1]:
+        bench = Bench((given.work or Path(work)).absolute(), given.scale, given.runs, given.release)
+        for name in given.groups or list(groups)[:-2]:
             groups[name](bench)
 
 

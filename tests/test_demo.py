@@ -1,5 +1,6 @@
 """The demo files look like T-mall's, repeat exactly, and never replace a user's own."""
 
+import json
 from pathlib import Path
 
 import polars as pl
@@ -135,3 +136,24 @@ def test_a_file_is_not_a_folder(tmp_path: Path) -> None:
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="writable folder"):
         write_demo(tmp_path / "file", TINY)
+
+
+def test_a_shops_export_has_seasons_and_returns_and_reads_with_its_toml(tmp_path: Path, command) -> None:
+    write_demo(tmp_path, TINY)
+    command("demo", tmp_path, "--shop", "--scale", 0.005)
+    write_demo(tmp_path, TINY)
+    facts = json.loads(command("check", "--config", tmp_path / "shop.toml", "--json").out)
+    assert (facts["customers"], facts["is_demo"]) == (6_000, True)
+    assert facts["rows"] == pytest.approx(10 * facts["customers"], rel=0.1)
+    assert facts["orders"] == pytest.approx(4 * facts["customers"], rel=0.1)
+    assert facts["returned"] == pytest.approx(0.03 * facts["bought"], rel=0.2)
+    months = pl.read_csv(tmp_path / "orders.csv")["ordered_at"].str.head(7)
+    assert months.is_sorted()
+    assert (months == "2024-11").sum() > 1.5 * (months == "2025-01").sum()
+
+    written = (tmp_path / "orders.csv").read_bytes()
+    write_demo(tmp_path, 0.005, is_shop=True)
+    assert (tmp_path / "orders.csv").read_bytes() == written
+    (tmp_path / "shop.toml").write_text("mine")
+    with pytest.raises(InputError, match=r"shop\.toml"):
+        write_demo(tmp_path, TINY, is_shop=True)

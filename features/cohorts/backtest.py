@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
-from features.cohorts.cohort import Cohort, CohortSize, Sample, cohort_values
+from features.cohorts.cohort import Cohort, CohortSize, cohort_values
+from features.cohorts.sampling import sample_of_log
 from features.engine.database import render
 from features.engine.workers import Workers
 from features.errors import InputError
-from features.settings import Target
+from features.settings import Settings, Target
 from features.staging.gaps import Hole, find_holes
 from features.staging.log import Log
 from features.staging.rollups import PAIR_DAYS, query_days
@@ -28,18 +29,17 @@ class LogTooShort(InputError):
     """The log has too few days for the horizon."""
 
 
-def backtest_cohorts(
-    target: Target, last_day: date, log: Log, workers: Workers, most_customers: int | None, seed: int
-) -> list[Cohort]:
-    """The one to test on, then earlier ones: of a sample that gives the first about `most_customers`."""
+def backtest_cohorts(settings: Settings, log: Log, workers: Workers, *, of_everyone: bool) -> list[Cohort]:
+    """The one to test on, then earlier ones."""
+    target, last_day = settings.target, log.last_day_until(settings.as_of)
     cutoffs = plan_cutoffs(log.first_day, last_day, target, find_holes(log.buyers, last_day))
     horizon = timedelta(target.horizon_days)
     cohorts = [_cohort_at(day, target, log, day + horizon) for day in cutoffs]
-    if most_customers and sum(log.buyers.values()) > most_customers:
-        [size] = _sizes(cohorts[:1], log, workers)
-        cohorts = [replace(one, sample=Sample.of(size.customers, most_customers, seed)) for one in cohorts]
-    if cohorts[0].sample.share < 1:
-        cohorts = _a_horizon_apart(cohorts)[: 1 + SAMPLED_TRAINING_CUTOFFS]
+    if not of_everyone:
+        everyone = _sizes(cohorts[:1], log, workers)[0]
+        sample = sample_of_log(settings, everyone["customers"], everyone["pairs"], everyone["positives"])
+        if sample.share < 1:
+            cohorts = [replace(one, sample=sample) for one in _a_horizon_apart(cohorts)[: 1 + SAMPLED_TRAINING_CUTOFFS]]
     tested, *earlier = _with_sizes(cohorts, log, workers)
     between = [cohort for cohort in earlier if cohort.cutoff + horizon > tested.cutoff]
     training: list[Cohort] = []
@@ -132,10 +132,13 @@ def _cohort_at(cutoff: date, target: Target, log: Log, label_until: date | None 
 
 
 def _with_sizes(cohorts: list[Cohort], log: Log, workers: Workers) -> list[Cohort]:
-    return [replace(cohort, size=size) for cohort, size in zip(cohorts, _sizes(cohorts, log, workers), strict=True)]
+    return [
+        replace(cohort, size=CohortSize(size["pairs"], size["customers"], size["customers_left_out"]))
+        for cohort, size in zip(cohorts, _sizes(cohorts, log, workers), strict=True)
+    ]
 
 
-def _sizes(cohorts: list[Cohort], log: Log, workers: Workers) -> list[CohortSize]:
+def _sizes(cohorts: list[Cohort], log: Log, workers: Workers) -> list[dict[str, int]]:
     select = render("intermediate/cohort_size", days=PAIR_DAYS.name, **cohorts[0].shape)
     sizes = query_days("Counting cohorts", select, log.buckets, log.has, workers, **cohort_values(cohorts))
-    return [CohortSize(**sizes.filter(cutoff=one.cutoff).drop("cutoff").sum().row(0, named=True)) for one in cohorts]
+    return [sizes.filter(cutoff=one.cutoff).drop("cutoff").sum().row(0, named=True) for one in cohorts]

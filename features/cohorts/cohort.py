@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
+from features.cohorts.sampling import Sample
 from features.settings import Target
 
 
@@ -15,18 +16,6 @@ class CohortSize:
     customers: int
     # Those who had bought by the cutoff, but not as the cohort asks.
     customers_left_out: int
-
-
-@dataclass(frozen=True)
-class Sample:
-    """A random share of the customers, by a hash of their id: the same ones at every cutoff."""
-
-    share: float = 1.0
-    seed: int = 0
-
-    @classmethod
-    def of(cls, customers: int, wanted: int | None, seed: int) -> "Sample":
-        return cls(wanted / customers, seed) if wanted and customers > wanted else cls()
 
 
 @dataclass(frozen=True)
@@ -40,7 +29,7 @@ class Cohort:
     label_until: date | None = None
     # The first day on which a first purchase is believed to be a customer's first.
     burnt_in: date | None = None
-    sample: Sample = Sample()
+    sample: Sample = field(default_factory=Sample)
     listed_rows: Literal["all", "labelled", "scored"] = "all"
     # Of the sample. Known only where the log picks the pairs.
     size: CohortSize | None = field(default=None, compare=False, repr=False)

@@ -122,7 +122,7 @@ class Settings(JobSettings):
     sampler: Annotated[tuple[Sampler, ...], OneOrMore] = Field((), description="alone, it means the classic recipe")
     limit: Count | None = Field(None, description="use only the first so many labelled pairs")
     sample_customers: Count | None = Field(
-        None, description="train on about so many (default: 30,000 of a shop's, 500,000 of a labels file's)"
+        None, description="train on a random sample of about so many (default: as many as the model can use)"
     )
     accept_log: bool = Field(False, description="the log has lost days, or has a hole, on purpose: go on with it")
     pairs: Location | None = Field(

@@ -59,6 +59,8 @@ class FileNotes:
     spans: dict[int, Span] = field(default_factory=dict)
     # Those of its statuses that are no purchase, as it writes them.
     excluded_statuses: list[str] = field(default_factory=list)
+    # Whether an order number may have several times on one day.
+    may_reuse_numbers: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ with cutoffs as (
 ),
 
 customers as (
-    select cutoff, count_if(is_member)::bigint as pairs
+    select cutoff, count_if(is_member)::bigint as pairs, count_if(is_member and label = 1)::bigint as positives
     from ({% include "intermediate/log_cohort.sql" %}
 
     )
@@ -15,6 +15,7 @@ customers as (
 select
     cutoff,
     sum(pairs)::bigint as pairs,
+    coalesce(sum(positives), 0)::bigint as positives,
     count(*) filter (pairs > 0) as customers,
     count(*) filter (pairs = 0) as customers_left_out
 from customers

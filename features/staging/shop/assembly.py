@@ -15,8 +15,9 @@ from features.schema import BUY, RETURN, bucket_of
 from features.settings import Settings
 from features.settings.mapping import Events
 from features.staging.buckets import NAMES, NO_BUCKET, part_files, write_buckets
-from features.staging.shop.lines import spellings
-from features.staging.shop.numbering import LINES, number
+from features.staging.dataset import FileNotes
+from features.staging.shop.lines import LINES, spellings
+from features.staging.shop.numbering import number
 from features.staging.shop.statuses import REVERSED, is_among
 from features.staging.side_tables import TABLE
 
@@ -41,8 +42,7 @@ class Assembly:
 
     settings: Settings
     events: Events
-    # Each staged folder, with its excluded statuses.
-    batches: dict[Path, list[str]]
+    batches: dict[Path, FileNotes]
     # As `by_age` gives them, each with its place in `batches`.
     files: pl.DataFrame
     shares_days: bool
@@ -67,7 +67,7 @@ def assemble(job: Assembly, folder: Path, budget: ResourceBudget) -> None:
         "excluded_items": events.exclude_items,
         "scope": job.earlier,
         "filled": events.order and job.files["incomplete"].sum(),
-        "reused": events.order,
+        "reused": events.order and (job.shares_days or any(one.may_reuse_numbers for one in job.batches.values())),
         "copies": events.order and job.shares_days,
         "old_versions": events.order and (job.shares_days or events.updated_at),
         "repeated_days": job.shares_days,
@@ -120,7 +120,8 @@ def _numbered_items(folder: Path, events: Events) -> pl.DataFrame:
 
 
 def _excluded_statuses(job: Assembly) -> pl.DataFrame:
-    rows = [(at, one, is_among(one, REVERSED)) for at, statuses in enumerate(job.batches.values()) for one in statuses]
+    batches = enumerate(job.batches.values())
+    rows = [(at, status, is_among(status, REVERSED)) for at, notes in batches for status in notes.excluded_statuses]
     return pl.DataFrame(rows, {"batch": pl.UInt64, "status": pl.String, "is_reversal": pl.Boolean}, orient="row")
 
 

@@ -3,10 +3,12 @@
 import glob
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+import pyarrow.parquet as pq
 
 from features.engine.database import Database, ResourceBudget, connect, render
 from features.reading import Column, Table, scan, words
@@ -14,13 +16,18 @@ from features.reading.cells import REJECTS, unlike
 from features.reading.scan import refuse
 from features.schema import ACTIONS, BUY, RETURN
 from features.settings.mapping import Events
+from features.staging.buckets import NAMES
 from features.staging.dataset import FileNotes, ParseResult, Span
 from features.staging.shop.ids import NOBODY, OTHER_IDS, ROUNDED, id_values, user_cells
 from features.staging.shop.mapped_columns import row_filters
-from features.staging.shop.numbering import GROUP_ROWS, LINES, write_numbered
+from features.staging.shop.numbering import NAME_COLUMNS, IdNumbers, OrderNumbers
 from features.staging.shop.statuses import is_among, no_purchase, plain
 
+LINES = "lines.parquet"
+GROUP_ROWS = 122_880
 PIECE_ROWS = 2 * GROUP_ROWS
+_FEW_VALUES = ["file", "day", "category_id", "brand_id", "quantity", "status", "currency"]
+_PARQUET = {"compression": "none", "use_dictionary": _FEW_VALUES, "write_statistics": False}
 _CODES = ACTIONS | {"return": RETURN, "ignore": None}
 # All of a money cell but its currency's sign or code.
 _NOT_CURRENCY = r"(?i)[^\pL\p{Sc}]|\de[-+]?\d|^(" + "|".join(map(re.escape, words.BLANK)) + ")$"
@@ -29,15 +36,15 @@ _NOT_CURRENCY = r"(?i)[^\pL\p{Sc}]|\de[-+]?\d|^(" + "|".join(map(re.escape, word
 def parse_lines(events: Events, table: Table, folder: Path, budget: ResourceBudget, max_bad_rows: int) -> ParseResult:
     table, path, is_batch = _with_currency_signs(events, table), folder / LINES, len(table.paths) > 1
 
-    def write(rows: str) -> int:
+    def write(rows: str) -> tuple[int, bool]:
         ids = [*user_cells(table.positions), *(name for name in OTHER_IDS if name in table)]
         shape = {"mapped": set(table.positions), "ids": ids, "events": events, "is_batch": is_batch}
         pieces = database.frames(render("staging/shop/lines", rows=rows, words=words, **shape), PIECE_ROWS)
-        return write_numbered(database.beside(), events, pieces, folder)
+        return _write_numbered(database.beside(), events, pieces, folder)
 
     with connect(budget, **_values(events)) as database:
         database.keep_row_order()
-        kept, rejects = scan(database, table, write, budget.spill, max_bad_rows)
+        (kept, may_reuse), rejects = scan(database, table, write, budget.spill, max_bad_rows)
         database.view("lines", path)
         database.values["excluded"] = excluded = _excluded_statuses(database, events, table.cells.header)
         spans = database.frame(
@@ -47,12 +54,36 @@ def parse_lines(events: Events, table: Table, folder: Path, budget: ResourceBudg
             kept, rejects = kept - len(undated), pl.concat([rejects, undated]).sort("line")
             refuse(table.path, rejects, max_bad_rows)
     by_file = {file: Span(*span) for file, *span in spans.drop("undated").drop_nulls().iter_rows()}
-    return FileNotes({"kept": kept}, spans=by_file, excluded_statuses=excluded), rejects
+    return FileNotes({"kept": kept}, spans=by_file, excluded_statuses=excluded, may_reuse_numbers=may_reuse), rejects
 
 
 def spellings(values: Iterable[str]) -> list[str]:
     """Each word as a cell may hold it: in lower case, and a whole number also as a float."""
     return [form for word in values for form in (word.lower(), *[f"{word}.0"] * word.lstrip("-").isdigit())]
+
+
+def _write_numbered(
+    database: Database, events: Events, pieces: Iterable[pl.DataFrame], folder: Path
+) -> tuple[int, bool]:
+    """Writes the lines and the names of their ids. Returns their count, and whether order numbers may be reused."""
+    count, lines, orders = 0, None, OrderNumbers(database)
+    with ExitStack() as files:
+        names = files.enter_context(
+            pq.ParquetWriter(folder / NAMES, NAME_COLUMNS.to_frame().to_arrow().schema, **_PARQUET)
+        )
+        users, others = (IdNumbers(database, events, names, is_user=is_user) for is_user in (True, False))
+        for piece in pieces:
+            cells = user_cells(piece.columns)
+            user, *fallbacks = (users(piece[name]) for name in cells)
+            for fallback in fallbacks:
+                user = user.select(pl.when(user["id"].is_null()).then(one).otherwise(one.name) for one in fallback)
+            ids = {name: others(piece[name])["id"] for name in OTHER_IDS if piece.schema.get(name) == pl.String}
+            ids |= {"user_id": user["id"]} | ({"order_id": orders(piece)} if events.order else {})
+            table = piece.drop(cells).with_columns(user["lowercased"], **ids).to_arrow()
+            lines = lines or files.enter_context(pq.ParquetWriter(folder / LINES, table.schema, **_PARQUET))
+            lines.write_table(table, GROUP_ROWS)
+            count += len(table)
+    return count, orders.may_be_reused
 
 
 def _with_currency_signs(events: Events, table: Table) -> Table:

@@ -22,7 +22,7 @@ from features.schema import RETURN
 from features.settings import Settings
 from features.settings.mapping import Events
 from features.staging.buckets import DayCount, Segment, bucket_count, part_files
-from features.staging.dataset import Arrangement
+from features.staging.dataset import Arrangement, FileNotes
 from features.staging.file_cache import StagedFile, reading_key
 from features.staging.shop.assembly import COUNTS, LEFT_OUT, Assembly, assemble, voids_returns
 from features.staging.shop.newness import by_age
@@ -88,9 +88,9 @@ def arrange(
     )
 
 
-def _inputs(files: Sequence[StagedFile], table: pl.DataFrame) -> tuple[dict[Path, list[str]], pl.DataFrame, bool]:
+def _inputs(files: Sequence[StagedFile], table: pl.DataFrame) -> tuple[dict[Path, FileNotes], pl.DataFrame, bool]:
     """The `batches`, `files` and `shares_days` of an assembly."""
-    batches = {file.folder: file.notes.excluded_statuses for file in files}
+    batches = {file.folder: file.notes for file in files}
     places = {folder: place for place, folder in enumerate(batches)}
     batch = pl.col("identity").replace_strict(
         {file.identity: places[file.folder] for file in files}, default=None, return_dtype=pl.UInt64

@@ -4,7 +4,7 @@ one order. `content` tells whether two files hold the same line.
 #}
 select
     *,
-    hash(day_key, if(order_id is null, moment, {{ "reused_at" if events.order else "null" }})) as order_key,
+    hash(day_key, if(order_id is null, moment, {{ "reused_at" if "reused" in kept else "null::timestamp" }})) as order_key,
     -- A spreadsheet drops the seconds.
     date_trunc('minute', moment) as minute,
     hash(
@@ -12,4 +12,4 @@ select
         if(order_id is null, hash(minute, order_total, currency), 0)
     ) as content
 from ({% include "staging/shop/completed.sql" %})
-{{ "left join reused using (day_key, moment)" if events.order }}
+{{ "left join reused using (day_key, moment)" if "reused" in kept }}

@@ -1,0 +1,37 @@
+"""How many customers to train on. Nothing here depends on the machine."""
+
+from dataclasses import dataclass
+
+from features.settings import Settings
+
+# At a backtest's cutoff: enough pairs for so many of the rarer outcome, within these bounds.
+RARER_PAIRS, FEWEST_PAIRS, MOST_PAIRS = 6_000, 30_000, 100_000
+# With labels from a file there is one cutoff, and a customer has about one pair.
+LISTED_CUSTOMERS = 500_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A random share of the customers, by a hash of their id: the same ones at every cutoff."""
+
+    share: float = 1.0
+    seed: int = 0
+
+
+def sample_of_listed(settings: Settings, customers: int) -> Sample:
+    return _sample(settings, customers, LISTED_CUSTOMERS / max(customers, 1))
+
+
+def sample_of_log(settings: Settings, customers: int, pairs: int, positives: int) -> Sample:
+    """The counts are of everyone at the backtest's cutoff."""
+    wanted = RARER_PAIRS * pairs / max(min(positives, pairs - positives), 1)
+    return _sample(settings, customers, min(max(wanted, FEWEST_PAIRS), MOST_PAIRS) / max(pairs, 1))
+
+
+def _sample(settings: Settings, customers: int, default_share: float) -> Sample:
+    """--limit takes the first pairs of all, so it has no sample by default."""
+    if settings.sample_customers:
+        share = settings.sample_customers / max(customers, 1)
+    else:
+        share = 1 if settings.limit else default_share
+    return Sample(share, settings.seed) if share < 1 else Sample()
