@@ -60,6 +60,8 @@ def stage(settings: Settings, workers: Workers) -> Log:
     if not (daily := _daily(arrangement)):
         _refuse_empty([sources[staged.version] for staged in logs])
     buckets = tuple(Bucket(number, arrangement.segments) for number in range(arrangement.buckets))
+    for segment in arrangement.segments:
+        segment.rollups.mkdir(0o770, parents=True, exist_ok=True)
     has = dataset.has | dataset.traits
     return Log(
         parts=(*arrangement.parts, *((folder.name, date.min) for folder in side_folders)),

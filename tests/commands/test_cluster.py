@@ -63,8 +63,10 @@ def test_a_cluster_gives_the_same_features_and_scores_though_a_worker_dies(clust
         (tmp_path / "here").mkdir(exist_ok=True)
         (tmp_path / "here" / name).symlink_to(tmp_path / "there" / name)
     run("flows.score", *here)
-    for files in ("cache/features/*/*.parquet", "scores.parquet", "campaign.parquet"):
-        assert_frame_equal(*(pl.read_parquet(sorted((tmp_path / out).glob(files))) for out in ("here", "there")))
+    outs = tmp_path / "here", tmp_path / "there"
+    assert_frame_equal(*(pl.read_ipc(out / "cache/features/*/*.arrow").sort("user_id", "merchant_id") for out in outs))
+    for name in ("scores.parquet", "campaign.parquet"):
+        assert_frame_equal(*(pl.read_parquet(out / name) for out in outs))
 
 
 def test_a_worker_with_other_code_is_refused(cluster, run, tmp_path):

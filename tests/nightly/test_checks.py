@@ -54,5 +54,5 @@ def test_a_thin_day_is_published_with_a_warning(shop):
 @pytest.mark.parametrize(("users", "result"), [([1, 2, 3], "passed"), ([1, 2, 2], "failed")])
 def test_keys_must_be_unique(tmp_path, users, result):
     for name, ids in (("a", [7]), ("b", users)):
-        pl.DataFrame({"user_id": ids, "merchant_id": 1, "cutoff": FIRST}).write_parquet(tmp_path / f"{name}.parquet")
-    assert check_keys(sorted(tmp_path.glob("*.parquet")), Workers(tmp_path)).result == result
+        pl.DataFrame({"user_id": ids, "merchant_id": 1, "cutoff": FIRST}).write_ipc(tmp_path / f"{name}.arrow")
+    assert check_keys(sorted(tmp_path.glob("*.arrow")), Workers(tmp_path)).result == result
