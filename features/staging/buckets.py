@@ -22,8 +22,8 @@ MAX_BUCKETS = 128
 BUFFERED_ROWS = 4_000_000
 # macOS allows a process 256.
 OPEN_FILES = 200
-# DuckDB's default holds five times as many in each thread, which only costs memory.
-FLUSHED_ROWS = 100_000
+# DuckDB's default holds far more in each thread, which only costs memory.
+FLUSHED_ROWS = 30_000
 # Hashes cannot be packed, but those of few values are worth a dictionary.
 HASHED_PARQUET = "format parquet, dictionary_size_limit 2000, write_bloom_filter false, compression uncompressed"
 # `bucket, id, name`, in the order of the buckets. The names of all but users are in no bucket.

@@ -9,7 +9,8 @@ from (
         user_id,
         merchant_id,
         min(day) as visits_since,
-        min(day, 2)[2] as second_visit,
+        {# For a single cutoff any later visit will do, and the last is quicker to find. #}
+        {{ "nullif(max(day), min(day))" if is_one_cutoff and "browsing" in has else "min(day, 2)[2]" }} as second_visit,
         min(if(buys > 0, day, null)) as purchases_since,
         min(if(favorites > 0, day, null)) as first_favorite
     from {{ ref("visits") }}
