@@ -3,13 +3,21 @@
 import os
 import shutil
 import sys
+import time
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 from benchmarks.bench import Bench
 from benchmarks.measuring import Cost, measure, middle, module, total
 from benchmarks.shop_inputs import NEW_DAY, PLAIN, SHOP_SHAPES, reshape_shop
 from benchmarks.shops import write_real_shops
+from features.cohorts import training_cohorts
 from features.demo import write_demo
+from features.engine.workers import Workers
+from features.settings import load_settings
+from features.staging import stage
+from features.table.build import build_table
 
 ROOT = Path(__file__).parents[1]
 # In an environment of its own, since its pandas would slow our imports too.
@@ -51,6 +59,23 @@ def shop_tenfold(bench: Bench) -> None:
             costs = _job(bench, config, env)
             plain = plain or costs
             _show_beside(bench, title, costs, plain)
+
+
+def cutoffs(bench: Bench) -> None:
+    """What one more training cutoff costs, once the roll-ups are there."""
+    settings = load_settings(_orders(bench, bench.scale).with_name("shop.toml"), out=bench.cold())
+    workers = Workers(settings.cache)
+    log = stage(settings, workers)
+    latest, *_ = cohorts = training_cohorts(settings, log, workers)
+    build_table(settings, log, cohorts, "full", workers)
+    horizon = timedelta(settings.target.horizon_days)
+    for count in (3, 25):
+        days = [latest.cutoff - timedelta(30 * back) for back in range(count)]
+        started = time.perf_counter()
+        build_table(
+            settings, log, [replace(latest, cutoff=day, label_until=day + horizon) for day in days], "full", workers
+        )
+        print(f"| The sample's features at {count} cutoffs | {time.perf_counter() - started:.1f} | | |", flush=True)
 
 
 def small_jobs(bench: Bench) -> None:

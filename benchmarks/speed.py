@@ -16,7 +16,7 @@ import polars as pl
 from benchmarks.bench import Bench
 from benchmarks.inputs import LOG, SHAPES, reshape
 from benchmarks.measuring import REAL_DATA, module
-from benchmarks.shop_speed import shop, shop_shapes, shop_tenfold, small_jobs
+from benchmarks.shop_speed import cutoffs, shop, shop_shapes, shop_tenfold, small_jobs
 from benchmarks.shops import write_real_shops
 from features.demo import write_demo
 from flows.intent.demo import draw_visits
@@ -109,7 +109,7 @@ def tenfold(bench: Bench) -> None:
 
 
 def main() -> None:
-    usual = (shop, shop_shapes, small_jobs, features, flows, shapes, interfaces, intent)
+    usual = (shop, cutoffs, shop_shapes, small_jobs, features, flows, shapes, interfaces, intent)
     groups = {group.__name__: group for group in (*usual, tenfold, shop_tenfold)}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from features.settings import Settings
 
 # At a backtest's cutoff: enough pairs for so many of the rarer outcome, within these bounds.
-RARER_PAIRS, FEWEST_PAIRS, MOST_PAIRS = 6_000, 30_000, 100_000
+RARER_PAIRS, FEWEST_PAIRS, MOST_PAIRS = 5_000, 20_000, 80_000
 # With labels from a file there is one cutoff, and a customer has about one pair.
 LISTED_CUSTOMERS = 500_000
 

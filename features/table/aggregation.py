@@ -48,18 +48,14 @@ class Steps:
                 self.db.write(plan.file(summary.partials, bucket.number), self._rows(summary))
 
     def keep_members(self, name: str) -> None:
+        """The pairs of all cohorts."""
         cohort = self.plan.cohorts[0]
         if cohort.listed:
             self.db.view("listed", cohort.listed)
         days = None if cohort.listed else self._rollup(PAIR_DAYS.source, *PAIR_DAYS.kinds)
         select = self._select("intermediate/members", None, days=days, **cohort.shape)
-        self.db.keep(
-            name,
-            select,
-            bucket=self.buckets[0].number,
-            last_bucket=self.buckets[-1].number,
-            buckets=len(self.plan.buckets),
-        )
+        numbers = {"bucket": self.buckets[0].number, "last_bucket": self.buckets[-1].number}
+        self.db.keep(name, select, **numbers, buckets=len(self.plan.buckets))
 
     def summarise_cohort(self) -> str:
         """Returns the SELECT of the pairs in the table `cohort`."""
@@ -109,6 +105,7 @@ class Steps:
             self.db.view("users", self.plan.users)
 
     def _open_later(self, summaries: list[Summary]) -> None:
+        """Names what the buckets' jobs left for these summaries."""
         self._open()
         view_names(self.db, self.buckets)
         for summary in summaries:
@@ -135,6 +132,7 @@ class Steps:
 
     def _rollup(self, source: str, *kinds: str) -> str:
         rollup = Rollup(source, kinds)
+        # In a single shop, one roll-up serves with and without the merchant.
         if "merchant" not in self.plan.has:
             rollup = PAIR_DAYS if source == PAIR_DAYS.source else Rollup(source, kinds[-1:])
         if rollup.name not in self.built:
@@ -173,6 +171,7 @@ def summarise(job: tuple[Plan, Sequence[Bucket]], budget: ResourceBudget) -> lis
             for number in range(count):
                 db.keep("cohort", f"from members where (hash(snapshot_id) >> 32) % {count} = {number}")
                 piece = Piece(bucket.number, number, db.row("select count(*) as pairs from cohort")["pairs"])
+                # Each piece starts from the tables that are about everyone.
                 select = Steps(db, plan, [bucket], set(steps.built)).summarise_cohort()
                 db.write_wide(plan.wide_file(piece), select)
                 pieces.append(piece)

@@ -23,9 +23,10 @@ from features.table.aggregation import join, merge, summarise
 from features.table.latent import MAX_SAMPLE_CELLS
 from features.table.plan import Plan
 
-# What every table carries beside its features: the click-farming limits, the simple rules and the campaign read them.
+# What a table carries beside its features: the click-farming limits, the simple rules and the campaign read them.
 TOTALS = tuple(f"{subject}_{action}" for subject in ("user", "merchant") for action in ACTION_CODES)
 CONTEXT = (*TOTALS, "user_limits_passed", "merchant_limits_passed", "pair_recency_days", "pair_buy_days")
+# All that a table for scoring alone needs of that.
 LIST_CONTEXT = ("pair_recency_days", "pair_buy_days", "buys")
 SPEND = "pair_spend"
 
@@ -62,7 +63,7 @@ def build_table(
     workers: Workers,
     to_score_with: Iterable[str] | None = None,
 ) -> FeatureTable:
-    """`recipe` may also be the names of some features. Given those that a model reads, it is only for its list."""
+    """`recipe` may also be the names of some features. `to_score_with` narrows it to those that a model reads."""
     alike = [tuple(group) for _, group in groupby(cohorts, lambda cohort: cohort.listed)]
     plans = [plan_for(settings, log, group, recipe, to_score_with) for group in alike]
 
@@ -110,9 +111,6 @@ def _run(plan: Plan, folder: Path, workers: Workers) -> None:
     jobs = min(max(len(plan.buckets), workers.at_once), len(plan.merged))
     workers.map("Summarising merchants", merge, [(plan, list(plan.merged)[n::jobs]) for n in range(jobs)])
 
-    rows, pairs = (
-        sum(workers.map("Joining features", join, list(plan.parts(pieces, folder)))),
-        sum(one.pairs for one in pieces),
-    )
-    if rows != pairs:
+    rows = sum(workers.map("Joining features", join, list(plan.parts(pieces, folder))))
+    if rows != (pairs := sum(piece.pairs for piece in pieces)):
         raise RunError(f"A join turned {pairs:,} pairs into {rows:,} rows. This is a fault; please report it.")

@@ -51,7 +51,7 @@ class Plan:
     @property
     def is_one_snapshot(self) -> bool:
         """Whether about every user has one snapshot, as in T-mall. The user's id then serves, and saves many joins."""
-        [first, *_] = self.cohorts
+        first = self.cohorts[0]
         return bool(first.listed) and first.listed_rows == "all" and "orders" not in self.has
 
     @property

@@ -15,7 +15,7 @@ from features.table.export import staged_cohorts
 from features.table.latent import FACTOR_COLUMNS
 
 HEADING = """-- Makes `feature_table` with the values below. A build takes the users a bucket at a time,
--- keeps its roll-ups for the next one, and passes tables between its jobs as Parquet files."""
+-- keeps its roll-ups for the next one, and passes tables between its jobs as files."""
 NO_FACTORS = """-- A build fills this in Python, by an SVD of the sample. Here cosines are NULL and dot products 0.
 select cutoff, merchant_id, {} from cohort limit 0"""
 

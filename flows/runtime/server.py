@@ -21,7 +21,7 @@ from urllib.parse import urlsplit
 from features.errors import InputError, RunError
 from flows.runtime import child
 from flows.runtime.interrupts import is_interrupted, on_interrupt
-from flows.runtime.proxy import bypass_proxy, is_local
+from flows.runtime.proxy import bypass_proxy, has_proxy, is_local
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -106,6 +106,7 @@ def _users_server(api: str) -> Iterator[Server]:
 @contextmanager
 def _server_process(port: int | None) -> Iterator[tuple[subprocess.Popen[bytes], str]]:
     """Yields it with its address."""
+    unproxied = {"no_proxy": "*", "NO_PROXY": "*"} if has_proxy() else {}
     # The port is ours from here on, and a request to it waits until the server is ready.
     with _listen(port or 0) as listener:
         api = f"http://{HOST}:{listener.getsockname()[1]}/api"
@@ -114,7 +115,7 @@ def _server_process(port: int | None) -> Iterator[tuple[subprocess.Popen[bytes],
             str(listener.fileno()),
             "full" if port else "temporary",
             pass_fds=[listener.fileno()],
-            env=os.environ | {"PREFECT_API_URL": api, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING"},
+            env=os.environ | unproxied | {"PREFECT_API_URL": api, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING"},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )

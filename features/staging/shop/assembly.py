@@ -3,6 +3,7 @@
 import glob
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -42,15 +43,26 @@ class Assembly:
 
     settings: Settings
     events: Events
+    # The staged folders to read.
     batches: dict[Path, FileNotes]
-    # As `by_age` gives them, each with its place in `batches`.
-    files: pl.DataFrame
-    shares_days: bool
+    # As `by_age` gives them.
+    all_files: pl.DataFrame
     items: Path | None
     buckets: int
     since: date = date.min
     # The folder with the events of the days before.
     earlier: Path | None = None
+
+    @cached_property
+    def files(self) -> pl.DataFrame:
+        """Those in `batches`, each with the place of its `batch`."""
+        places = pl.DataFrame({"folder": [folder.name for folder in self.batches]}).with_row_index("batch")
+        return self.all_files.join(places.cast({"batch": pl.UInt64}), on="folder")
+
+    @cached_property
+    def shares_days(self) -> bool:
+        spans = self.files.sort("first_day")
+        return (spans["first_day"] <= spans["last_day"].shift()).any()
 
 
 def voids_returns(events: Events) -> bool:

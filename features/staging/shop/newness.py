@@ -19,7 +19,7 @@ _YEAR_FIRST = re.compile(
 
 
 def by_age(files: Sequence[StagedFile]) -> tuple[list[StagedFile], pl.DataFrame]:
-    """The files, oldest first, and a row for each with its span and its identity.
+    """The files, oldest first, and a row for each with its span, its identity and the name of its folder.
 
     `recency` is the same for files that only their numbers or their times of saving tell apart. `part` is a file's
     place among files whose names differ in their numbers alone.
@@ -41,7 +41,8 @@ def by_age(files: Sequence[StagedFile]) -> tuple[list[StagedFile], pl.DataFrame]
     rows = [(n, one.index, ranks[recency[one.version]], parts.get(one.version)) for n, one in enumerate(ordered)]
     table = pl.DataFrame(rows, dict.fromkeys(("age", "file", "recency", "part"), pl.Int32), orient="row")
     spans = pl.DataFrame([one.span for one in ordered])
-    return ordered, table.hstack(spans).with_columns(identity=pl.Series([one.identity for one in ordered]))
+    keys = pl.DataFrame([(one.identity, one.folder.name) for one in ordered], ["identity", "folder"], orient="row")
+    return ordered, table.hstack(spans).hstack(keys)
 
 
 def _recency(file: StagedFile, name: str) -> tuple[date, tuple[int, ...], datetime]:

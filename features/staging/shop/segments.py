@@ -6,9 +6,8 @@ since, and is built anew whenever the files change. Once it would be large, the 
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
-from itertools import pairwise
 from pathlib import Path
 
 import polars as pl
@@ -48,13 +47,8 @@ def arrange(
     files, table = by_age(staged)
     context = digest(reading_key(settings), items and items.folder.name)
     timeline, base = timeline_of(table, context), settings.cache / "staged" / context
-    whole = Assembly(
-        settings,
-        events,
-        *_inputs(files, table),
-        items.folder if items else None,
-        bucket_count(int(table["lines"].sum())),
-    )
+    buckets = bucket_count(int(table["lines"].sum()))
+    whole = Assembly(settings, events, _batches(files), table, items.folder if items else None, buckets)
 
     def build(job: Assembly, folder: Path) -> _Notes:
         return workers.map("Putting orders together", _assemble, [(job, timeline, folder)])[0]
@@ -69,7 +63,7 @@ def arrange(
         tail = settings.cache / "staged" / digest(notes.timeline, notes.buckets, timeline)
         # One file at least, for the columns.
         read = [file for file in files if voids_returns(events) or file.span.last_day >= since] or files[-1:]
-        build(Assembly(settings, events, *_inputs(read, table), whole.items, notes.buckets, since, base), tail)
+        build(replace(whole, batches=_batches(read), buckets=notes.buckets, since=since, earlier=base), tail)
         segments.append(Segment((tail,), settings.cache / "rollups" / tail.name, since))
 
     counts = pl.concat([_counts(one.folders[0]).filter(pl.col("day") < one.until) for one in segments])
@@ -88,16 +82,8 @@ def arrange(
     )
 
 
-def _inputs(files: Sequence[StagedFile], table: pl.DataFrame) -> tuple[dict[Path, FileNotes], pl.DataFrame, bool]:
-    """The `batches`, `files` and `shares_days` of an assembly."""
-    batches = {file.folder: file.notes for file in files}
-    places = {folder: place for place, folder in enumerate(batches)}
-    batch = pl.col("identity").replace_strict(
-        {file.identity: places[file.folder] for file in files}, default=None, return_dtype=pl.UInt64
-    )
-    spans = sorted((file.span.first_day, file.span.last_day) for file in files)
-    shares_days = any(later[0] <= earlier[1] for earlier, later in pairwise(spans))
-    return batches, table.with_columns(batch=batch).drop_nulls("batch"), shares_days
+def _batches(files: Sequence[StagedFile]) -> dict[Path, FileNotes]:
+    return {file.folder: file.notes for file in files}
 
 
 def _assemble(job: tuple[Assembly, Timeline, Path], budget: ResourceBudget) -> _Notes:
