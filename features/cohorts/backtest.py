@@ -48,10 +48,11 @@ def backtest_cohorts(settings: Settings, log: Log, workers: Workers, *, of_every
             training.append(cohort)
     if not training or not tested.pairs:
         empty = earlier[len(between)] if tested.pairs else tested
-        raise InputError(
+        error = InputError(
             f'Cohort "{target.cohort}" is empty at the cutoff {empty.cutoff}: nobody made such a purchase in the '
             f"{target.window_days} days up to it. Check the actions and statuses, or raise window_days."
         )
+        raise empty.sample.blamed(error)
     # Only the final refit can use the cutoffs in between, so they are worth building only where rows are scarce.
     return [tested, *(between if tested.pairs * len(cutoffs) < ENOUGH_PAIRS else []), *training]
 

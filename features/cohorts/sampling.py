@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from features.errors import InputError
 from features.settings import Settings
 
 # At a backtest's cutoff: enough pairs for so many of the rarer outcome, within these bounds.
@@ -16,6 +17,15 @@ class Sample:
 
     share: float = 1.0
     seed: int = 0
+
+    def __str__(self) -> str:
+        return f"a random {self.share * 100:.2g}% of the customers"
+
+    def blamed(self, error: InputError) -> InputError:
+        """For a lack of rows, which everyone may not have."""
+        if self.share == 1:
+            return error
+        return InputError(f"Training took {self}, who are too few. Raise --sample-customers. Of those alone: {error}")
 
 
 def sample_of_listed(settings: Settings, customers: int) -> Sample:

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -44,6 +44,8 @@ class Column:
     # A SQL condition on the row's typed columns, written by this package, and what a message says is expected.
     check: str = "true"
     expected: str = ""
+    # The values that the condition names.
+    values: Mapping[str, object] = field(default_factory=dict, compare=False)
     # For a time or a moment: its strptime format or "unix", the year where it has none, and the zone whose days count.
     time_format: str | None = None
     year: int | None = None

@@ -26,6 +26,7 @@ class TypedSelect:
         # Columns that read one cell in one way, as a time and its moment do, share the first one's parsing.
         shared: dict[object, dict[str, Any]] = {}
         for number, column in enumerate(self.table.columns):
+            self.values |= column.values
             if column.kind in ("time", "moment"):
                 key = self.table.positions[column.name], column.time_format, column.year
                 self.times[column.name] = shared[key] = shared.get(key) or self._parsing(column, number)

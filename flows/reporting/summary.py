@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from features.cohorts.sampling import Sample
 from flows.modeling.evaluation.metrics import clearly_better, recall_at
 from flows.modeling.evaluation.study import MOST_BLANK_PROFILES
 from flows.modeling.recipes.classic import COMPONENTS
@@ -95,10 +96,7 @@ def inputs(record: Run) -> list[str]:
     if kinds:
         sentences.append(f"Counted among the rest: {', '.join(kinds)}.")
     if (share := record.rows.sampled_share) < 1:
-        sentences.append(
-            f"Training took a random {share * 100:.2g}% of the customers (see --sample-customers), "
-            "and all counts below are of those."
-        )
+        sentences.append(f"Training took {Sample(share)} (see --sample-customers). All counts below are of those.")
     if latest := next((cohort for cohort in record.cohorts if cohort.customers), None):
         sentences.append(
             f"The cohort at {latest.cutoff} has {latest.customers:,} customers, and leaves out "

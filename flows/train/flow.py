@@ -29,16 +29,17 @@ def train(**flags: Any) -> str:
         run, _ = train_run(workspace, log)
         say(f"Files: {run.folder}")
         say(f"Report: {run.folder / 'report.html'}")
-        say(_promote_if_due(settings, run))
+        # The TOML's sample is the shop's choice for production. The flag is a trial.
+        say(_promote_if_due(settings, run, is_trial=bool(flags.get("sample_customers"))))
         if run.is_demo:
             say(DEMO_NOTICE)
         return str(run.folder)
 
 
-def _promote_if_due(settings: Settings, run: Run) -> str:
+def _promote_if_due(settings: Settings, run: Run, *, is_trial: bool) -> str:
     """Neither an experiment nor a bad model displaces production. Returns which model scores."""
     is_first = not has_champion(settings.out)
-    is_narrowed = settings.recipe or settings.sampler or settings.limit or settings.as_of
+    is_narrowed = is_trial or settings.recipe or settings.sampler or settings.limit or settings.as_of
     if settings.promote or not (run.is_below_chance if is_first else run.fault or is_narrowed):
         promote(settings.out, run)
         return f"The champion, which scores, is now {run}." + (f" Warning: {run.fault}." if run.fault else "")

@@ -68,7 +68,10 @@ def _train(workspace: Workspace, log: Log) -> tuple[Run, Training]:
 
 
 def study_of(table: FeatureTable, settings: Settings, threads: int) -> Study:
-    return Study.of(labelled(table.scan(), settings.limit), settings, threads)
+    try:
+        return Study.of(labelled(table.scan(), settings.limit), settings, threads)
+    except InputError as error:
+        raise table.cohorts[0].sample.blamed(error) from None
 
 
 def _record(settings: Settings, log: Log, table: FeatureTable, training: Training) -> Run:

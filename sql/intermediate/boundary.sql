@@ -3,10 +3,11 @@
 {# A user's rows, once for each snapshot that sees them. A snapshot is a user at a cutoff. #}
 {% macro as_of(rows, of="snapshots", keys="user_id") -%}
     {%- if is_one_snapshot and of == "snapshots" -%}
-        (select *, user_id as snapshot_id, $cutoffs[1] as cutoff, (cutoff - day)::integer as ago from {{ rows }} where day <= cutoff)
+        {%- set paired = "(select *, user_id as snapshot_id, $cutoffs[1] as cutoff from %s)" % rows -%}
     {%- else -%}
-        (select *, (cutoff - day)::integer as ago from {{ rows }} join {{ of }} using ({{ keys }}) where day <= cutoff)
+        {%- set paired = "%s join %s using (%s)" % (rows, of, keys) -%}
     {%- endif -%}
+    (select *, (cutoff - day)::integer as ago from {{ paired }} where day <= cutoff)
 {%- endmacro %}
 
 {# Rows about all users, once for each cutoff that sees them. #}

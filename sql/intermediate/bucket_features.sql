@@ -8,7 +8,8 @@ select *, 0 as age_range, 2 as gender, true as has_blank_profile
 from cohort
 {% endif %}
 {% if not is_classic %}
-left join (select * exclude (cutoff, user_id, fewest_lines) from {{ ref("last_item_bought") }}) using (snapshot_id, merchant_id)
+left join (select * exclude (cutoff, user_id, fewest_lines) from {{ ref("last_item_bought") }})
+    using (snapshot_id, merchant_id)
 {% endif %}
 {% for summary in summaries %}
 left join {{ summary.name }} using ({{ summary.subject.grain }})

@@ -2,18 +2,42 @@
 -- A buyer's nth purchase adds 2n - 1 to the square of their purchases, so even a spread is a sum over days.
 {% from "intermediate/boundary.sql" import at_cutoffs, pooled with context %}
 {% from "staging/names.sql" import name_of with context %}
-with lines as not materialized (
-    {% if subject.name in ("merchant_gender", "merchant_age") %}
-    {% set buyers = "(select user_id, %s as user_name from (select distinct user_id from %s))" % (name_of("user"), lines_of("merchant")) %}
-    from {{ lines_of("merchant") }} join ({% with of = buyers %}{% include "intermediate/profiles.sql" %}{% endwith +%}
-    ) using (user_id)
-    {% else %}
-    from {{ lines_of(*subject.kinds) }}
-    {% endif %}
+{% set agos = [0, MONTH_DAYS] %}
+with
+{% if subject.name in ("merchant_gender", "merchant_age") %}
+named as (
+    select user_id, {{ name_of("user") }} as user_name from (select distinct user_id from {{ lines_of("merchant") }})
 ),
+
+profiles as (
+    {% with of = "named" %}{% include "intermediate/profiles.sql" %}{% endwith +%}
+),
+
+lines as not materialized (from {{ lines_of("merchant") }} join profiles using (user_id)),
+{% else %}
+lines as not materialized (from {{ lines_of(*subject.kinds) }}),
+{% endif %}
+
+-- Most lines are these, which need only counting.
+firsts as (from lines where gap is null),
 
 repeats as materialized (select {{ keys }}, day, nth_line, nth_day, gap from lines where gap is not null),
 
+-- Who comes back within a month is settled only at its end.
+settlings as (
+    select {{ keys }}, day - gap + {{ MONTH_DAYS }} as day
+    from repeats
+    where nth_day = 2 and gap > 0 and gap < {{ MONTH_DAYS }}
+),
+
+{% if subject.name == "merchant" %}
+new_items as (
+    select merchant_id, day, row_number() over (partition by user_id, merchant_id order by day) as nth_item
+    from {{ lines_of("merchant", "item") }}
+    where nth_line = 1 and item_id is not null
+),
+
+{% endif %}
 gains as (
     select
         {{ keys }},
@@ -26,7 +50,7 @@ gains as (
         0 as repeaters,
         0 as settled_repeaters,
         {{ "0 as items, 0 as items_squared, 0 as most_items" if subject.name == "merchant" }}
-    from {{ pooled("(from lines where gap is null)", [0, MONTH_DAYS]) }}
+    from {{ pooled("firsts", agos) }}
     group by {{ keys }}, pooled_day
 
     union all by name
@@ -41,23 +65,23 @@ gains as (
         max(nth_day) as most_buy_days,
         count_if(gap > 0 and nth_day = 2)::bigint as repeaters,
         count_if(gap >= {{ MONTH_DAYS }} and nth_day = 2)::bigint as settled_repeaters
-    from {{ pooled("repeats", [0, MONTH_DAYS]) }}
+    from {{ pooled("repeats", agos) }}
     group by all
 
-    -- Who comes back within a month is settled only at its end.
     union all by name
     select {{ keys }}, pooled_day as day, count(*) as settled_repeaters
-    from {{ pooled("(select %s, day - gap + %d as day from repeats where nth_day = 2 and gap between 1 and %d)" % (keys, MONTH_DAYS, MONTH_DAYS - 1)) }}
+    from {{ pooled("settlings") }}
     group by all
-
     {% if subject.name == "merchant" %}
+
     union all by name
-    select merchant_id, pooled_day as day, count(*) as items, sum(2 * nth_item - 1)::bigint as items_squared, max(nth_item) as most_items
-    from {{ pooled("""(
-        select merchant_id, day, row_number() over (partition by user_id, merchant_id order by day) as nth_item
-        from %s
-        where nth_line = 1 and item_id is not null
-    )""" % lines_of("merchant", "item")) }}
+    select
+        merchant_id,
+        pooled_day as day,
+        count(*) as items,
+        sum(2 * nth_item - 1)::bigint as items_squared,
+        max(nth_item) as most_items
+    from {{ pooled("new_items") }}
     group by all
     {% endif %}
 )

@@ -25,7 +25,9 @@ numbered as (
         0 as merchant_id,
         {% elif "names" in has %}
         -- One that the log lacks gets a negative number, which no other has.
-        coalesce((select id from {{ names }} where name = {{ kind }}_name), -dense_rank() over (order by {{ kind }}_name)) as {{ kind }}_id,
+        coalesce(
+            (select id from {{ names }} where name = {{ kind }}_name), -dense_rank() over (order by {{ kind }}_name)
+        ) as {{ kind }}_id,
         {% else %}
         {{ kind }}_name as {{ kind }}_id,
         {% endif %}

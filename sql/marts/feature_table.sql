@@ -28,7 +28,9 @@ select
     label_until,
     position,
     is_scored,
-    {{ "user_limits_passed + merchant_limits_passed > 0 as is_outlier," if "merchant_limits_passed" in plan.columns and "user_limits_passed" in plan.columns }}
+    {% if "user_limits_passed" in plan.columns and "merchant_limits_passed" in plan.columns %}
+    user_limits_passed + merchant_limits_passed > 0 as is_outlier,
+    {% endif %}
     has_blank_profile,
     {{ "item_name as item_id, category_name as category_id, brand_name as brand_id," if not is_classic }}
     {{ plan.columns | join(", ") }}

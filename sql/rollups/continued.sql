@@ -6,7 +6,9 @@
     select earlier.*
     from earlier_purchases as earlier
     semi join {{ purchases }} as new
-        on {% for key in keys %}new.{{ key }} is not distinct from earlier.{{ key }}{{ " and " if not loop.last }}{% endfor +%}
+        {% for key in keys %}
+        {{ "on" if loop.first else "and" }} new.{{ key }} is not distinct from earlier.{{ key }}
+        {% endfor %}
 )
 {% else %}
 {{ purchases }}

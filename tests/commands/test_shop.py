@@ -79,3 +79,16 @@ def test_a_wrong_user_column_is_named_as_the_cause(command, server, tmp_path, cu
     assert sign in command("check", *flags).out
     said = command("train", *flags, status=2).err
     assert f"user column is probably wrong: {sign}" in said and "horizon" not in said
+
+
+def test_a_sample_trains_and_everyone_is_scored(command, server, tmp_path):
+    orders, out = random_orders(), tmp_path / "out"
+    flags = ("--config", write_shop(tmp_path, orders), "--out", out)
+    assert "Raise --sample-customers" in command("train", *flags, "--sample-customers", 1, status=2).err
+    first, second = (command("train", *flags, "--sample-customers", 200).out for _ in range(2))
+    assert "Training took a random" in first and "at 2 cutoffs" in first
+    assert "is now" in first and "is still" in second
+    tested = pl.read_parquet(max(out.glob("runs/*/predictions.parquet")))
+    assert tested["user_id"].n_unique() == pytest.approx(200, rel=0.2)
+    command("score", *flags)
+    assert set(pl.read_parquet(out / "scores.parquet")["user_id"]) == set(orders["customer"])

@@ -5,6 +5,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from features.cohorts import scoring_cohort, training_cohorts
+from features.cohorts.sampling import sample_of_log
 from features.schema import KEYS
 from features.settings import load_settings
 from features.table.build import build_table
@@ -33,3 +34,11 @@ def test_a_sample_has_whole_customers_whose_features_still_see_everyone(request,
 def test_scoring_takes_no_sample(marketplace):
     rows = sampled(marketplace, scoring_cohort, sample_customers=12)
     assert_frame_equal(rows.sort(KEYS), marketplace.table.filter("is_scored").sort(KEYS))
+
+
+@pytest.mark.parametrize(
+    ("pairs", "positives", "expected"),
+    [(15_000, 7_000, 15_000), (10**6, 500_000, 20_000), (10**6, 900_000, 50_000), (10**6, 0, 80_000)],
+)
+def test_the_default_sample_grows_where_an_outcome_is_rare(pairs, positives, expected):
+    assert sample_of_log(load_settings(), pairs, pairs, positives).share * pairs == pytest.approx(expected)

@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 import features
 from features.engine import database
+from features.errors import InputError
 from features.staging.shop import segments
 from tests.staging.conftest import events_of
 
@@ -127,3 +128,21 @@ def test_only_the_code_that_stages_outdates_what_is_staged(tmp_path, monkeypatch
     assert first[0] == second[0] == database.staging_version()
     assert first[1] != second[1]
     assert versions_after_editing("PACKAGE/staging/shop/layouts/shopify.toml")[0] != first[0]
+
+
+def test_only_some_files_may_show_a_currency(desk):
+    mapping = {"user": "who", "time": "when", "amount": "price"}
+    for day, price in enumerate(("5.00", "$6.00", ""), 1):
+        desk.put(f"{day}.csv", "who,when,price", f"a,2024-01-0{day},{price}")
+    assert events_of(desk.stage(mapping), "amount") == [(None,), (5,), (6,)]
+    desk.put("4.csv", "who,when,price", "a,2024-01-04,€7.00")
+    with pytest.raises(InputError, match="several currencies"):
+        desk.stage(mapping)
+
+
+def test_an_undated_cancelled_order_counts_in_each_file_that_has_it(desk, tmp_path):
+    mapping, undated = {"user": "who", "time": "when", "order": "n", "status": "status"}, "z,,9,cancelled"
+    desk.put("a.csv", "who,when,n,status", *(f"a,2024-01-0{day},{day},paid" for day in range(1, 6)), undated)
+    desk.stage(mapping)
+    desk.put("b.csv", "who,when,n,status", "b,2024-01-05,6,paid", undated)
+    assert assert_as_clean(desk, mapping, tmp_path) == date(2024, 1, 5)

@@ -2,6 +2,7 @@ import duckdb
 import polars as pl
 import pytest
 
+import features
 from features.engine.cache import file_digest, hashing_ahead
 from features.errors import InputError
 from features.staging.shop import lines, numbering
@@ -53,3 +54,16 @@ def test_a_file_that_changes_after_it_was_hashed_ahead_is_hashed_again(tmp_path)
         assert file_digest(path) == before
     path.write_text("other")
     assert file_digest(path) != before
+
+
+def test_integer_ids_stay_as_they_are_in_every_file(desk):
+    desk.put("log.csv", "who,when,sku", "7,2024-01-01,3", "8.0,2024-01-01,4", "guest,2024-01-01,4", "7,2024-01-20,3")
+    table = features.build(
+        events=MAPPING | {"path": desk.folder / "log.csv", "id_type": "integer"},
+        users={"path": desk.put("users.csv", "who,sex", "8,m", "n/a,f"), "user": "who", "gender": "sex"},
+        items={"path": desk.put("items.csv", "sku,kind", "4,40"), "item": "sku", "category": "kind"},
+        pairs=desk.put("pairs.csv", "who", "8", "9"),
+        target={"horizon_days": 1},
+        out=desk.out,
+    ).filter("is_scored")
+    assert table["user_id", "item_id", "category_id", "gender"].rows() == [(8, 4, 40, 1), (9, None, None, 2)]

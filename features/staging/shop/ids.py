@@ -1,6 +1,7 @@
 """The one spelling of a customer's id, in the log and in every file beside it: sql/staging/shop/ids.sql."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -24,8 +25,9 @@ def user_columns(events: Events, headers: Sequence[str]) -> tuple[Column, ...]:
     is_integer = events.id_type == "integer"
     expected = "a whole number in full" if is_integer else "an id in full"
     expected += ". A spreadsheet rounds a long id to a form such as 7.12346E+12, so export it again as text"
+    like = Column("user", "text", blank_ok=True, keeps_spaces=True, expected=expected, values=id_values(events))
     return tuple(
-        Column(name, "text", (header,), blank_ok=True, keeps_spaces=True, check=check.strip(), expected=expected)
+        replace(like, name=name, headers=(header,), check=check.strip())
         for number, header in enumerate(headers)
         for name in [f"user_{number}"]
         for check in [render("staging/shop/is_customer", name=name, is_integer=is_integer, ROUNDED=ROUNDED)]

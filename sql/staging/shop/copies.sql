@@ -6,7 +6,7 @@ with orders as (
         count(*) as lines,
         sum(hash(content, minute, updated_at, status, is_cancelled, order_total, refund, order_refund)) as checksum
     from ({% include "staging/shop/whole.sql" %})
-    where order_id is not null
+    where order_id is not null and day is not null
     group by order_key, age
 )
 

@@ -1,7 +1,10 @@
 -- The rows of any of a shop's files, with their ids spelt one way. `user_id` is the first user column that names someone.
 {% import "staging/shop/ids.sql" as ids %}
 with tidied as (
-    select * replace ({% for name in users + others %}{{ ids.tidy(name) }} as {{ name }}, {% endfor %})
+    select *
+    {% if users + others %}
+        replace ({% for name in users + others %}{{ ids.tidy(name) }} as {{ name }}, {% endfor %})
+    {% endif %}
     from ({{ rows }})
 ){{ "," if users }}
 

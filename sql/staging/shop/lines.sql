@@ -24,6 +24,9 @@ select
     if(lower(currency) in ({{ words.BLANK | quoted }}), null, upper(currency)) as currency,
     {% elif "money_as_written" in mapped %}
     nullif(upper(regexp_replace(money_as_written, $not_currency, '', 'g')), '') as currency,
+    {% elif events.money %}
+    -- Another file may show signs, and all must have the same columns.
+    null::varchar as currency,
     {% endif %}
     {% if events.keep_rows %}
     {% for choice in events.keep_rows %}

@@ -2,7 +2,7 @@
 with lines as not materialized (
     from ({% include "staging/shop/whole.sql" %})
     {{ "anti join copies using (order_key, age)" if "copies" in kept }}
-    where order_id is not null
+    where order_id is not null and day is not null
 ),
 
 contested as (
