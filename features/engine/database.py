@@ -137,9 +137,8 @@ def select_rows(sources: Iterable[Rows]) -> str:
     selects = []
     for files, where in sources:
         paths = "".join("    '" + glob.escape(str(path)).replace("'", "''") + "',\n" for path in files)
-        selects.append(
-            f"from read_parquet([\n{paths}], hive_partitioning = false)" + f" where {where}" * (where != "true")
-        )
+        condition = "" if where == "true" else f" where {where}"
+        selects.append(f"from read_parquet([\n{paths}], hive_partitioning = false){condition}")
     return "\nunion all\n".join(selects)
 
 

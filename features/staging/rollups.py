@@ -45,9 +45,8 @@ def roll_up(database: Database, rollup: Rollup, bucket: Bucket, has: frozenset[s
         database.view_rows("new_purchases", [Rows(bucket.segments[at].files(bucket.number, "true"))])
         if at:
             database.view_rows("earlier_purchases", bucket.rows("true")[:at])
-        database.write(
-            folder / ROWS, rollup.select(has, "new_purchases", is_continued=at > 0), since=bucket.segments[at].since
-        )
+        select = rollup.select(has, "new_purchases", is_continued=at > 0)
+        database.write(folder / ROWS, select, since=bucket.segments[at].since)
 
     for at, segment in enumerate(bucket.segments):
         cached(_folder(rollup, bucket, segment), partial(build, at))

@@ -100,13 +100,8 @@ def assemble(job: Assembly, folder: Path, budget: ResourceBudget) -> None:
             database.keep(name, render(f"staging/shop/{name}", **shape, built=kept[:at]))
         if events.id_type == "text":
             _write_names(database, job, folder, shape)
-        write_buckets(
-            database,
-            render("staging/shop/events", **shape, built=kept),
-            folder,
-            job.buckets,
-            is_hashed=events.id_type == "text",
-        )
+        select = render("staging/shop/events", **shape, built=kept)
+        write_buckets(database, select, folder, job.buckets, is_hashed=events.id_type == "text")
         _count_lines(database, job, folder).write_parquet(folder / COUNTS)
 
 

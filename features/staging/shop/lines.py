@@ -47,9 +47,8 @@ def parse_lines(events: Events, table: Table, folder: Path, budget: ResourceBudg
         (kept, may_reuse), rejects = scan(database, table, write, budget.spill, max_bad_rows)
         database.view("lines", path)
         database.values["excluded"] = excluded = _excluded_statuses(database, events, table.cells.header)
-        spans = database.frame(
-            render("staging/shop/spans", is_batch=is_batch, has_merchant=events.merchant), lines=glob.escape(str(path))
-        )
+        select = render("staging/shop/spans", is_batch=is_batch, has_merchant=events.merchant)
+        spans = database.frame(select, lines=glob.escape(str(path)))
         if spans["undated"].sum() and len(undated := _undated(database, events, table, path, budget, max_bad_rows)):
             kept, rejects = kept - len(undated), pl.concat([rejects, undated]).sort("line")
             refuse(table.path, rejects, max_bad_rows)
@@ -68,9 +67,8 @@ def _write_numbered(
     """Writes the lines and the names of their ids. Returns their count, and whether order numbers may be reused."""
     count, lines, orders = 0, None, OrderNumbers(database)
     with ExitStack() as files:
-        names = files.enter_context(
-            pq.ParquetWriter(folder / NAMES, NAME_COLUMNS.to_frame().to_arrow().schema, **_PARQUET)
-        )
+        schema = NAME_COLUMNS.to_frame().to_arrow().schema
+        names = files.enter_context(pq.ParquetWriter(folder / NAMES, schema, **_PARQUET))
         users, others = (IdNumbers(database, events, names, is_user=is_user) for is_user in (True, False))
         for piece in pieces:
             cells = user_cells(piece.columns)
