@@ -15,6 +15,7 @@ import duckdb
 import psutil
 
 REAL_DATA = Path(__file__).parents[2] / "shared/data"
+LEAGUE = REAL_DATA.with_name("league")
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,11 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.measuring import REAL_DATA
+from benchmarks.measuring import LEAGUE
 from benchmarks.shops import online_retail
 from flows.store.nights import read_history
 from tests.nightly.shop import DAY, Shop, replay
 
-LEAGUE = REAL_DATA.with_name("league")
 NIGHTS = {"online-retail": 120, "skincare": 60, "donations": 60, "council-cards": 60}
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.measuring import REAL_DATA
+from benchmarks.measuring import LEAGUE
 from features.cohorts import training_cohorts
 from features.demo import write_demo
 from features.engine.workers import Workers
@@ -21,8 +21,7 @@ from features.staging import stage
 from features.table.build import build_table
 from flows import modeling
 
-LEAGUE = REAL_DATA.with_name("league")
-# The real logs with most customers. None is large enough to be sampled by default, so half of each is taken.
+# Real logs with many customers. The default would take most or all of each, so half is taken.
 HORIZONS = {"tafeng": 30, "cdnow": 90, "donations": 90}
 
 

@@ -6,13 +6,12 @@ from datetime import date, timedelta
 
 from features.cohorts.cohort import Cohort, CohortSize, cohort_values
 from features.cohorts.sampling import sample_of_log
-from features.engine.database import render
 from features.engine.workers import Workers
 from features.errors import InputError
 from features.settings import Settings, Target
 from features.staging.gaps import Hole, find_holes
 from features.staging.log import Log
-from features.staging.rollups import PAIR_DAYS, query_days
+from features.staging.rollups import query_days
 
 CUTOFFS_PER_HORIZON = 3
 MOST_TRAINING_CUTOFFS = 7
@@ -140,6 +139,6 @@ def _with_sizes(cohorts: list[Cohort], log: Log, workers: Workers) -> list[Cohor
 
 
 def _sizes(cohorts: list[Cohort], log: Log, workers: Workers) -> list[dict[str, int]]:
-    select = render("intermediate/cohort_size", days=PAIR_DAYS.name, **cohorts[0].shape)
-    sizes = query_days("Counting cohorts", select, log.buckets, log.has, workers, **cohort_values(cohorts))
+    shape, values = cohorts[0].shape, cohort_values(cohorts)
+    sizes = query_days("Counting cohorts", "intermediate/cohort_size", shape, log.buckets, log.has, workers, **values)
     return [sizes.filter(cutoff=one.cutoff).drop("cutoff").sum().row(0, named=True) for one in cohorts]

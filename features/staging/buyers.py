@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-import polars as pl
-
 from features.engine.cache import cached
-from features.engine.database import render
 from features.engine.workers import Workers
 from features.staging.buckets import Bucket
 from features.staging.log import Log
-from features.staging.rollups import PAIR_DAYS, query_days
+from features.staging.rollups import query_days
 
 HANDFUL, NEARLY_ALL = 5, 0.9
 # Fewer say nothing about the user column.
@@ -32,7 +29,7 @@ class OrderCounts:
 
 def daily_buyers(buckets: Sequence[Bucket], has: frozenset[str], workers: Workers) -> dict[date, int]:
     def count(_: Path) -> dict[date, int]:
-        days = _query_days("Counting buyers", "staging/daily_buyers", buckets, has, workers)
+        days = query_days("Counting buyers", "staging/daily_buyers", {}, buckets, has, workers)
         return dict(days.group_by("day").sum().sort("day").iter_rows())
 
     return cached(buckets[0].segments[-1].rollups / "buyers", count, dict[date, int])
@@ -42,15 +39,9 @@ def count_orders(log: Log, workers: Workers) -> OrderCounts | None:
     """None for T-mall, whose log has no orders."""
     if "orders" not in log.has:
         return None
-    counts = _query_days("Counting orders", "staging/order_counts", log.buckets, log.has, workers)
+    counts = query_days("Counting orders", "staging/order_counts", {"HANDFUL": HANDFUL}, log.buckets, log.has, workers)
     largest = counts["largest"].explode().drop_nulls().sort(descending=True).head(HANDFUL)
     return OrderCounts(**counts.drop("largest").sum().row(0, named=True), largest=tuple(largest))
-
-
-def _query_days(
-    title: str, template: str, buckets: Sequence[Bucket], has: frozenset[str], workers: Workers
-) -> pl.DataFrame:
-    return query_days(title, render(template, days=PAIR_DAYS.name, has=has, HANDFUL=HANDFUL), buckets, has, workers)
 
 
 def doubt_of_user_column(counts: OrderCounts | None) -> str | None:

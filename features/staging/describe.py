@@ -103,8 +103,8 @@ def _order_facts(log: Log, counts: OrderCounts, database: Database) -> dict[str,
     reasons = {reason: files for reason in ("anonymous", "excluded_status") if (files := log.left_out[reason])}
     for reason, files in reasons.items():
         database.view_rows(reason, files)
-    statuses = database.frame(render("staging/statuses", reasons=reasons, BUY=BUY))
-    anonymous = database.row(render("staging/anonymous_orders", BUY=BUY))["orders"] if "anonymous" in reasons else 0
+    statuses = database.frame(render("staging/statuses", reasons=reasons))
+    anonymous = database.row(render("staging/anonymous_orders"))["orders"] if "anonymous" in reasons else 0
     return {
         "customers": counts.customers,
         "orders": counts.orders,

@@ -3,7 +3,7 @@
 A row depends on no later day, so every cutoff reads the same rows, and a new segment only adds some.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -65,9 +65,16 @@ def _folder(rollup: Rollup, bucket: Bucket, segment: Segment) -> Path:
 
 
 def query_days(
-    title: str, select: str, buckets: Sequence[Bucket], has: frozenset[str], workers: Workers, **values: Any
+    title: str,
+    template: str,
+    shape: Mapping[str, Any],
+    buckets: Sequence[Bucket],
+    has: frozenset[str],
+    workers: Workers,
+    **values: Any,
 ) -> pl.DataFrame:
-    """As `query_buckets`, for a SELECT that also reads PAIR_DAYS."""
+    """As `query_buckets`, for a template that reads PAIR_DAYS as its `days`."""
+    select = render(template, days=PAIR_DAYS.name, has=has, **shape)
     return query_buckets(title, select, buckets, workers, partial(_view_days, has), **values)
 
 

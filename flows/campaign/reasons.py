@@ -45,9 +45,8 @@ def reasons(model: Model, table: pl.DataFrame, direction: int) -> pl.DataFrame:
     leaders = np.column_stack([members[push[:, members].argmax(axis=1)] for members in columns])
     strongest = np.argsort(-np.take_along_axis(push, leaders, axis=1), axis=1, kind="stable")[:, : len(REASONS)]
     chosen = np.take_along_axis(leaders, strongest, axis=1)
-    cells = (
-        one.ravel().tolist() for one in (chosen, *(np.take_along_axis(all_, chosen, 1) for all_ in (values, push)))
-    )
+    values, push = (np.take_along_axis(matrix, chosen, axis=1) for matrix in (values, push))
+    cells = (matrix.ravel().tolist() for matrix in (chosen, values, push))
     words = [features[column].say(value) if size > 0 else None for column, value, size in zip(*cells, strict=True)]
     lists = pl.Series(words, dtype=pl.String).reshape(chosen.shape).arr
     return pl.DataFrame({name: lists.get(place, null_on_oob=True) for place, name in enumerate(REASONS)})

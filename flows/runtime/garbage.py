@@ -5,6 +5,6 @@ import gc
 
 
 def collect_less() -> None:
-    """Walking the objects that the libraries make as they load takes a fifth of a start, and most of an exit."""
+    """Walking the objects that the libraries make as they load slows both the start and the exit."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
