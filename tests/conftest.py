@@ -61,7 +61,7 @@ def real_data():
 @pytest.fixture
 def one_training_cutoff(monkeypatch):
     """Each cutoff costs a third of a second, however small the log."""
-    monkeypatch.setattr("features.cohorts.backtest.ENOUGH_PAIRS", 1)
+    monkeypatch.setattr("features.cohorts.backtest.MOST_ROWS", 1)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ from itertools import chain
 
 from features.catalog.activity import ACTION_CODES, activity, classic
 from features.catalog.buyers import buyers, similarity
+from features.catalog.cycle import cycle, trade
 from features.catalog.declaration import Feature, Summary
 from features.catalog.diversity import breadth
 from features.catalog.encoded import CATEGORY_MIX, ENCODED
@@ -15,6 +16,7 @@ __all__ = [
     "CLASSIC",
     "FEATURES",
     "ORDER_COUNTS",
+    "TRADE",
     "Feature",
     "Summary",
     "full_recipe",
@@ -24,11 +26,14 @@ __all__ = [
 
 FEATURES = {
     feature.name: feature
-    for feature in chain(classic(), activity(), purchases(), breadth(), buyers(), similarity(), [CATEGORY_MIX])
+    for feature in chain(
+        classic(), activity(), purchases(), cycle(), breadth(), buyers(), similarity(), trade(), [CATEGORY_MIX]
+    )
 }
 CLASSIC = tuple(feature.name for feature in classic() if feature.family != "click farming")
 # Each count of a shop's order lines, and the count of their orders.
-ORDER_COUNTS = {name.replace("orders", "buys"): name for name, one in FEATURES.items() if "orders" in one.needs}
+ORDER_COUNTS = {name.replace("orders", "buys"): name for name in FEATURES if "_orders" in name}
+TRADE = tuple(feature.name for feature in trade())
 # With those that only a model can compute.
 ALL_FEATURES = FEATURES | {feature.name: feature for feature in ENCODED.values()}
 

@@ -5,16 +5,16 @@ from datetime import date
 
 import polars as pl
 
-from features.cohorts.backtest import CUTOFFS_PER_HORIZON, backtest_cohorts, current_cohort
+from features.cohorts.backtest import backtest_cohorts, current_cohort
 from features.cohorts.cohort import Cohort
 from features.cohorts.listed import listed_cohort
-from features.cohorts.sampling import Sample, sample_of_listed
+from features.cohorts.sampling import LISTED_CUSTOMERS, Sample, sample_of
 from features.engine.workers import Workers
 from features.errors import InputError
 from features.settings import Settings
 from features.staging.log import Log
 
-__all__ = ["CUTOFFS_PER_HORIZON", "Cohort", "scoring_cohort", "today", "training_cohorts"]
+__all__ = ["Cohort", "scoring_cohort", "today", "training_cohorts"]
 
 
 def training_cohorts(settings: Settings, log: Log, workers: Workers, *, of_everyone: bool = False) -> list[Cohort]:
@@ -43,4 +43,4 @@ def today(settings: Settings, log: Log) -> date:
 
 def _listed_sample(settings: Settings, log: Log) -> Sample:
     users = pl.read_parquet(log.labelled, columns=["user_id"], glob=False).n_unique() if log.labelled else 0
-    return sample_of_listed(settings, users)
+    return sample_of(settings, users, LISTED_CUSTOMERS / max(users, 1))

@@ -4,19 +4,17 @@ from datetime import date
 
 import polars as pl
 
-from features.engine.database import render
+from features.cohorts.cohort import Cohort, cohort_values
 from features.engine.workers import Workers
 from features.staging import respelled
-from features.staging.buckets import query_buckets
 from features.staging.log import Log
+from features.staging.rollups import query_days
 
 
 def repeat_purchases(log: Log, cutoff: date, label_until: date, workers: Workers) -> pl.DataFrame:
-    """The `user_id, merchant_id` of each pair that bought in (cutoff, label_until]."""
-    select = render("marts/repeat_purchases", has=log.has)
-    return query_buckets(
-        "Finding repeat purchases", select, log.buckets, workers, cutoff=cutoff, label_until=label_until
-    )
+    """`user_id, merchant_id, label_orders, label_spend` of each pair that bought in (cutoff, label_until]."""
+    values = cohort_values([Cohort(cutoff, label_until=label_until)])
+    return query_days("Finding repeat purchases", "marts/repeat_purchases", {}, log.buckets, log.has, workers, **values)
 
 
 def comparable(pairs: pl.DataFrame) -> pl.DataFrame:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from features.errors import InputError
 from features.settings import Settings
 
-# At a backtest's cutoff: enough pairs for so many of the rarer outcome, within these bounds.
-RARER_PAIRS, FEWEST_PAIRS, MOST_PAIRS = 5_000, 20_000, 80_000
+# Over all of a backtest's cutoffs: enough rows for so many of the rarer outcome, within these bounds.
+RARER_ROWS, FEWEST_ROWS, MOST_ROWS = 30_000, 150_000, 400_000
 # With labels from a file there is one cutoff, and a customer has about one pair.
 LISTED_CUSTOMERS = 500_000
 
@@ -28,17 +28,12 @@ class Sample:
         return InputError(f"Training took {self}, who are too few. Raise --sample-customers. Of those alone: {error}")
 
 
-def sample_of_listed(settings: Settings, customers: int) -> Sample:
-    return _sample(settings, customers, LISTED_CUSTOMERS / max(customers, 1))
-
-
-def sample_of_log(settings: Settings, customers: int, pairs: int, positives: int) -> Sample:
+def rows_wanted(pairs: int, positives: int) -> int:
     """The counts are of everyone at the backtest's cutoff."""
-    wanted = RARER_PAIRS * pairs / max(min(positives, pairs - positives), 1)
-    return _sample(settings, customers, min(max(wanted, FEWEST_PAIRS), MOST_PAIRS) / max(pairs, 1))
+    return min(max(RARER_ROWS * pairs // max(min(positives, pairs - positives), 1), FEWEST_ROWS), MOST_ROWS)
 
 
-def _sample(settings: Settings, customers: int, default_share: float) -> Sample:
+def sample_of(settings: Settings, customers: int, default_share: float) -> Sample:
     """--limit takes the first pairs of all, so it has no sample by default."""
     if settings.sample_customers:
         share = settings.sample_customers / max(customers, 1)

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import polars as pl
 
-from features.catalog import ACTION_CODES, CLASSIC, ORDER_COUNTS, full_recipe, with_implied
+from features.catalog import ACTION_CODES, CLASSIC, ORDER_COUNTS, TRADE, full_recipe, with_implied
 from features.catalog.diversity import SPAN_BITS
 from features.catalog.encoded import CATEGORY_MIX
 from features.cohorts.cohort import Cohort, cohort_values
+from features.cohorts.trade import trade_at
 from features.engine.cache import cached, digest
 from features.engine.database import code_version
 from features.engine.workers import Workers
@@ -29,6 +30,16 @@ CONTEXT = (*TOTALS, "user_limits_passed", "merchant_limits_passed", "pair_recenc
 # All that a table for scoring alone needs of that.
 LIST_CONTEXT = ("pair_recency_days", "pair_buy_days", "buys")
 SPEND = "pair_spend"
+# What a shop's forecasts and their baselines read, whatever the recipe.
+HABITS = tuple(
+    f"pair_{name}"
+    for name in (
+        *("buy_days", "buy_days_90d", "buy_days_365d", "recency_days", "tenure_days", "repeat_rate", "overdue"),
+        *("fading_buy_days_14d", "fading_buy_days_60d", "fading_buy_days_180d", "gap_mean", "gap_median", "gap_spread"),
+        *("due_days", "month_due_days", "season_weight", "anniversary_days"),
+    )
+)
+BASKETS = ("pair_basket_mean", "pair_basket_recent", "pair_basket_last", "pair_basket_max", "pair_returned_share")
 
 
 @dataclass(frozen=True)
@@ -44,11 +55,11 @@ class FeatureTable:
         return sorted(self.folder.glob("*.arrow"))
 
     def scan(self) -> pl.LazyFrame:
-        return pl.concat(map(scan_part, self.parts))
+        return pl.concat(map(scan_part, self.parts), how="diagonal")
 
     def scan_in_order(self) -> pl.LazyFrame:
         """The same order whatever the number of threads."""
-        return pl.concat(scan_part(part).sort("cutoff", "position", *PAIR) for part in self.parts)
+        return pl.concat((scan_part(part).sort("cutoff", "position", *PAIR) for part in self.parts), how="diagonal")
 
 
 def scan_part(path: Path) -> pl.LazyFrame:
@@ -87,13 +98,16 @@ def plan_for(
 ) -> Plan:
     """A table to learn from holds the classic columns and the context, beside the recipe's."""
     features = tuple(full_recipe(log.has)) if recipe == "full" else CLASSIC if recipe == "classic" else recipe
-    spend = [SPEND] if "amount" in log.has else []
+    of_shop = [*TRADE, *HABITS] * log.labels_from_log + [SPEND, *BASKETS] * ("amount" in log.has)
     mix = [CATEGORY_MIX.name] if "merchant_category_buyers" in features else []
-    columns = (*CLASSIC, *CONTEXT, *spend, *mix, *features)
+    columns = (*CLASSIC, *CONTEXT, *of_shop, *mix, *features)
     # Pairs with labels from a file share their table with those to score.
     if to_score_with is not None and log.labels_from_log:
-        columns = (*to_score_with, *LIST_CONTEXT, *spend, *mix, *ORDER_COUNTS.values())
+        columns = (*to_score_with, *LIST_CONTEXT, *of_shop, *mix, *ORDER_COUNTS.values())
     values = cohort_values(cohorts) | {"first_day": log.first_day, "max_cells": MAX_SAMPLE_CELLS, "spans": SPAN_BITS}
+    if log.labels_from_log:
+        horizon = settings.target.horizon_days
+        values |= trade_at([cohort.cutoff for cohort in cohorts], log.buyers, horizon) | {"horizon_days": horizon}
     values |= {f"weight_{name}": one for name, one in settings.weights}
     for subject in ("user", "merchant"):
         values |= {f"{subject}_limit_{action}": limit for action, limit in settings.limits(subject).items()}

@@ -58,7 +58,8 @@ class Plan:
     def shape(self) -> dict[str, Any]:
         """For every template."""
         flags = {"is_classic": self.is_classic, "is_one_snapshot": self.is_one_snapshot}
-        return flags | {"has": self.has, "is_one_cutoff": len(self.cohorts) == 1}
+        flags |= {"is_one_cutoff": len(self.cohorts) == 1, "has_outcomes": any(one.label_until for one in self.cohorts)}
+        return flags | {"has": self.has}
 
     @property
     def unstored(self) -> tuple[str, ...]:

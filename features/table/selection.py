@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 import polars.selectors as cs
 
-from features.catalog import CLASSIC, FEATURES, full_recipe, with_dependencies
+from features.catalog import CLASSIC, FEATURES, TRADE, full_recipe, with_dependencies
 from features.catalog.encoded import CATEGORY_MIX
 from features.schema import ACTIONS, KEYS
-from features.table.build import CONTEXT, SPEND
+from features.table.build import BASKETS, CONTEXT, HABITS, SPEND
 
 # What training reads of every table, beside its features.
 FRAME_COLUMNS = (*KEYS, "label", "label_until", "position", "is_outlier", "has_blank_profile")
@@ -16,7 +16,8 @@ FRAME_COLUMNS = (*KEYS, "label", "label_until", "position", "is_outlier", "has_b
 
 def full_features_in(columns: Sequence[str]) -> tuple[str, ...]:
     """The full recipe's features among a table's columns, without those that are only there as context."""
-    full_only = [name for name in columns if name in FEATURES and name not in (*CLASSIC, *CONTEXT, SPEND)]
+    context = {*CLASSIC, *CONTEXT, *TRADE, *HABITS, *BASKETS, SPEND}
+    full_only = [name for name in columns if name in FEATURES and name not in context]
     has = {need for feature in with_dependencies(full_only) for need in feature.needs.split()}
     # The context has every action and profile column. Those that the log lacks are constant, and so unused.
     recipe = full_recipe(frozenset({*has, "profile", *ACTIONS})) if full_only else []

@@ -11,6 +11,7 @@ from scipy.stats import binom
 from features.cohorts.labels import comparable
 from features.schema import PAIR
 from flows.modeling.evaluation.metrics import Z_95, auc_interval, recall_at
+from flows.modeling.forecasts.targets import TARGETS
 
 POWER = 0.8
 # A tiny control group says little of its own rate, so this many users at the rate of both groups are added to it.
@@ -28,6 +29,14 @@ def realised(scores: pl.DataFrame, campaign: pl.DataFrame, bought: pl.DataFrame)
     # Someone who was in both groups, under two spellings, tells nothing of either.
     listed = comparable(campaign.select(*PAIR, "group")).filter(pl.col("group").n_unique().over("user_id") == 1)
     return _ranking(labelled(comparable(scores).sort("prob", descending=True))) | _effect(labelled(listed))
+
+
+def realised_totals(scores: pl.DataFrame, bought: pl.DataFrame) -> dict[str, float]:
+    """What the scored pairs really added up to. `bought` also has their labels."""
+    theirs = comparable(bought).join(comparable(scores), on=PAIR, how="semi").with_columns(label=1)
+    return theirs.select(target.label.sum().alias(target.total) for target in TARGETS if target.total).row(
+        0, named=True
+    )
 
 
 def _ranking(pairs: pl.DataFrame) -> dict[str, float]:

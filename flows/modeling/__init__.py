@@ -19,8 +19,8 @@ __all__ = ["load_champion", "score", "train"]
 def train(table: "pl.DataFrame", config: str | Path | None = None, **settings: Any) -> "Training":
     """Tries candidates on the labelled rows of a table from `features.build`. Nothing is written.
 
-    `settings` are those of `flows.train`, such as `recipe`, `sampler`, `folds` and `seed`. The result has `metrics`
-    and `predictions` (Polars frames), and `model` for `score`.
+    `settings` are those of `flows.train`, such as `recipe`, `sampler`, `folds` and `seed`. The result has `metrics`,
+    `predictions` and a shop's `forecast_metrics` (Polars frames), and `model` for `score`.
     """
     from features.engine.workers import Workers
     from features.errors import InputError
@@ -39,11 +39,14 @@ def train(table: "pl.DataFrame", config: str | Path | None = None, **settings: A
 
 
 def score(model: "Model | Training", table: "pl.DataFrame") -> "pl.DataFrame":
-    """`user_id, merchant_id, cutoff, prob` for every row of a table from `features.build`, in its order."""
+    """`user_id, merchant_id, cutoff, prob` for every row of a table from `features.build`, in its order.
+
+    A shop's model adds `expected_orders`, `next_order_date` and, if the log has amounts, `expected_spend`.
+    """
     from features.schema import KEYS
     from flows.modeling.training import Training
 
-    return table.select(KEYS).with_columns(prob=(model.model if isinstance(model, Training) else model).predict(table))
+    return table.select(KEYS).hstack((model.model if isinstance(model, Training) else model).forecast(table))
 
 
 def load_champion(out: str | Path = "data/processed") -> "Model":

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from features.errors import InputError
 from features.settings import Recipe
 from flows.modeling.evaluation.calibration import Calibration
+from flows.modeling.forecasts.forecaster import Forecaster
 from flows.modeling.recipes.classic import Classic
 from flows.modeling.recipes.full import Full
 from flows.modeling.recipes.ranker import Ranker
@@ -27,14 +29,27 @@ class Model:
     threshold: float
     # The features that move its margins most, each with its mean absolute contribution.
     leading: dict[str, float]
+    # Only a shop's model has one, and none from format 1.
+    forecaster: Forecaster | None = None
 
-    def predict(self, table: pl.DataFrame) -> np.ndarray:
-        if missing := [name for name in self.ranker.features if name not in table.columns]:
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The columns that it reads."""
+        return tuple(dict.fromkeys([*self.ranker.features, *(self.forecaster.features if self.forecaster else ())]))
+
+    def forecast(self, table: pl.DataFrame) -> pl.DataFrame:
+        """`prob` for each row, and whichever other forecasts it has."""
+        if missing := [name for name in self.features if name not in table.columns]:
             raise InputError(
                 f"The model reads {len(missing)} features that this input does not give, such as {missing[0]}. "
                 f"Use the input and settings that it was trained with, or run `{RETRAIN}`."
             )
-        return self.calibration(self.ranker.margins(Rows.of(table))) if len(table) else np.empty(0)
+        rows = Rows.of(table)
+        log_odds = self.calibration.log_odds(self.ranker.margins(rows) if len(rows) else np.empty(0))
+        return self.forecaster.predict(rows, log_odds) if self.forecaster else pl.DataFrame({"prob": expit(log_odds)})
+
+    def predict(self, table: pl.DataFrame) -> np.ndarray:
+        return self.forecast(table)["prob"].to_numpy()
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -45,6 +60,7 @@ class Model:
             threshold=self.threshold,
             leading=self.leading,
             ranker=self.ranker.save(folder),
+            forecaster=self.forecaster.save(folder) if self.forecaster else None,
         ).write(folder)
 
     @classmethod
@@ -53,6 +69,8 @@ class Model:
         try:
             ranker = RANKERS[saved.recipe].load(folder, saved.ranker, load_trees(folder, RETRAIN))
             calibration = Calibration(**saved.calibration)
+            forecaster = Forecaster.load(folder, saved.forecaster) if saved.forecaster else None
         except (KeyError, TypeError, FileNotFoundError, pl.exceptions.PolarsError):
             raise InputError(f"The model in {folder} is damaged. Restore it, or run `{RETRAIN}`.") from None
-        return cls(Candidate(saved.recipe, saved.sampler), ranker, calibration, saved.threshold, saved.leading)
+        candidate = Candidate(saved.recipe, saved.sampler)
+        return cls(candidate, ranker, calibration, saved.threshold, saved.leading, forecaster)

@@ -39,6 +39,23 @@ class Rows:
         """An integer for each row's user."""
         return self.column("user_id").rank("dense").to_numpy()
 
+    @cached_property
+    def cutoffs(self) -> np.ndarray:
+        """The number of each row's cutoff, from 0 for the earliest."""
+        return np.unique(self.column("cutoff").to_physical().to_numpy(), return_inverse=True)[1]
+
+    @property
+    def horizon_days(self) -> int | None:
+        """None where the labels are not from the log."""
+        cutoff, until = self[:1].frame(["cutoff", "label_until"]).row(0)
+        return (until - cutoff).days if until else None
+
+    def mostly_recent(self, most: int, seed: int) -> np.ndarray:
+        """Picks at most that many rows at random. A year's age halves a row's chance."""
+        days = self.column("cutoff").to_physical().to_numpy()
+        draws = np.random.default_rng(seed).random(len(self)) * 2.0 ** ((days.max() - days) / 365)
+        return np.sort(np.argsort(draws, kind="stable")[:most])
+
     def column(self, name: str) -> pl.Series:
         return self.table[name].gather(self.numbers)
 

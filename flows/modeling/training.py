@@ -9,10 +9,14 @@ import polars as pl
 
 from features.errors import InputError
 from features.settings import RECIPES, SAMPLERS, Settings
+from flows.modeling.evaluation.baselines import try_bgnbd, try_rules
 from flows.modeling.evaluation.calibration import Calibration, fit_intercept
 from flows.modeling.evaluation.metrics import clearly_better
 from flows.modeling.evaluation.study import Study
-from flows.modeling.evaluation.trials import Trial, try_candidate, try_rules
+from flows.modeling.evaluation.trials import Trial, try_candidate
+from flows.modeling.forecasts.backtest import judge_forecasts, with_baseline_inputs
+from flows.modeling.forecasts.btyd import BgNbd
+from flows.modeling.forecasts.forecaster import Forecaster
 from flows.modeling.model import RANKERS, Model
 from flows.store.models import Candidate
 from flows.store.runs import FitFacts
@@ -36,6 +40,8 @@ class Training:
     skipped: dict[str, str]
     chosen: Trial
     model: Model
+    # A shop's forecasts on the held-out rows, beside their baselines.
+    forecast_metrics: pl.DataFrame | None = None
 
     @property
     def facts(self) -> dict[str, FitFacts]:
@@ -71,8 +77,10 @@ def train(
         raise InputError(skipped[str(candidates[-1])])
     chosen = _choose(study, trials)
     model = step(f"Refit {chosen} on all labelled rows", _refit, study, chosen, trials[chosen])
-    rules = try_rules(study) if study.is_backtest else []
-    return Training(study, list(trials.values()), rules, skipped, trials[chosen], model)
+    rules, forecast_metrics = (
+        step("Try the baselines", _backtest, study, trials[chosen]) if study.is_backtest else ([], None)
+    )
+    return Training(study, list(trials.values()), rules, skipped, trials[chosen], model, forecast_metrics)
 
 
 def candidates_of(settings: Settings) -> list[Candidate]:
@@ -105,6 +113,18 @@ def _choose(study: Study, trials: dict[Candidate, Trial]) -> Candidate:
     return best
 
 
+def _backtest(study: Study, trial: Trial) -> tuple[list[Trial], pl.DataFrame | None]:
+    """The baselines, and how the chosen candidate's forecasts would have done at the test's cutoff."""
+    if not study.has_forecasts:
+        return try_rules(study), None
+    [fold], [result] = study.folds, trial.fold_results
+    train, test = study.rows[fold.train], study.rows[fold.test]
+    forecaster = Forecaster.fit(train, result.calibration.log_odds(result.train), trial.params[0])
+    forecasts, bgnbd = forecaster.predict(test, result.calibration.log_odds(result.test)), BgNbd.fit(study.rows)
+    figures = judge_forecasts(forecaster, forecasts, with_baseline_inputs(test, train, bgnbd))
+    return [*try_rules(study), try_bgnbd(study, bgnbd)], figures
+
+
 def _refit(study: Study, candidate: Candidate, trial: Trial) -> Model:
     """With the mean of what the folds' validation rows chose."""
     rounds = round(np.mean([params.rounds for params in trial.params]))
@@ -115,10 +135,12 @@ def _refit(study: Study, candidate: Candidate, trial: Trial) -> Model:
 
     chosen = [(one.calibration.slope, one.calibration.intercept, one.threshold) for one in trial.fold_results]
     slope, intercept, threshold = np.mean(chosen, axis=0).tolist()
-    calibration = (
-        fit_intercept(rows.labels, ranker.margins(rows), slope) if study.is_backtest else Calibration(slope, intercept)
-    )
+    calibration, forecaster = Calibration(slope, intercept), None
+    if study.is_backtest:
+        margins = ranker.margins(study.rows)
+        calibration = fit_intercept(study.rows.labels, margins, slope)
+        forecaster = Forecaster.fit(study.rows, calibration.log_odds(margins), params) if study.has_forecasts else None
     _, contributions = ranker.explain(rows[rows.evenly_spaced(EXPLAINED_ROWS)])
     sizes = zip(ranker.explained, np.abs(contributions).mean(axis=0).tolist(), strict=True)
     leading = dict(sorted(sizes, key=lambda size: -size[1]))
-    return Model(candidate, ranker, calibration, threshold, leading)
+    return Model(candidate, ranker, calibration, threshold, leading, forecaster)

@@ -9,6 +9,7 @@ from features.errors import InputError
 from features.staging import inspect
 from features.staging.log import Log
 from features.table.build import build_table
+from flows.modeling.evaluation.baselines import BASELINE_NAMES
 from flows.modeling.evaluation.metrics import auc_interval
 from flows.modeling.evaluation.trials import try_candidate
 from flows.modeling.model import Model
@@ -52,7 +53,7 @@ def challenge(workspace: Workspace, log: Log, incumbent: Run | None) -> Challeng
 
 def _decide(run: Run, training: Training, rival: Rival | None) -> Challenge:
     """Without a rival, no other model can score tonight."""
-    figures = {"the challenger": run.held_out} | {f"the {rule.recipe} rule": rule.held_out for rule in training.rules}
+    figures = {"the challenger": run.held_out} | {BASELINE_NAMES[rule.recipe]: rule.held_out for rule in training.rules}
     fault = run.fault
     if rival and rival.prob is not None:
         labels = training.chosen.predictions["label"].to_numpy()
@@ -91,7 +92,7 @@ def _rival(workspace: Workspace, log: Log, training: Training, incumbent: Run) -
         study = study_of(table, settings, workers.threads)
     if is_unseen:
         model, rows = Model.load(incumbent.model_folder), study.rows[study.folds[0].test]
-        prob = pl.Series(model.predict(rows.frame(model.ranker.features)))
+        prob = pl.Series(model.predict(rows.frame(model.features)))
         return Rival("Neither model had seen these rows.", "the champion", prob)
     refit = trial or try_candidate(study, incumbent.chosen)
     return Rival(

@@ -13,6 +13,7 @@ from features.table.build import build_table
 from flows.modeling.prediction import score_table
 from flows.runtime.workspace import Workspace
 from flows.store.nights import Night
+from flows.store.records import FORMAT_VERSION
 from flows.store.runs import Run
 from flows.store.scorings import Scoring
 from flows.store.signature import why_misfit
@@ -67,6 +68,13 @@ def why_due(champion: Run, drift: dict[str, float], as_of: date, since: date, ni
     if age >= nightly.retrain_days and rested >= min(nightly.cooldown_days, nightly.retrain_days):
         return f"The champion was {age} days old."
     return drift_past(drift, nightly) if rested >= nightly.cooldown_days else None
+
+
+def why_upgrade(before: Night | None, as_of: date, since: date, nightly: Nightly) -> str | None:
+    """For a shop's champion without forecasts. Only the first night after an upgrade does not wait for the cooldown."""
+    is_first = not before or before.format_version < FORMAT_VERSION
+    is_rested = (as_of - since).days >= max(nightly.cooldown_days, 1)
+    return "The champion gave only prob, and no other forecast." if is_first or is_rested else None
 
 
 def drift_past(drift: dict[str, float], nightly: Nightly, times: float = 1) -> str | None:

@@ -10,9 +10,10 @@ from features.settings import Settings
 from features.staging.checks import Check, check_keys
 from features.staging.log import Log
 from flows.nightly.challenge import Challenge, challenge
-from flows.nightly.due import FAR_PAST, cooling_since, drift_past, why_due, why_unfit
+from flows.nightly.due import FAR_PAST, cooling_since, drift_past, why_due, why_unfit, why_upgrade
 from flows.nightly.monitoring import Drift, drift_history, measure_drift, new_outcomes
 from flows.nightly.repeats import fingerprint
+from flows.reporting.forecasts import in_whole_units
 from flows.reporting.markdown import markdown
 from flows.reporting.nightly_page import latest_drift, write_nightly_page
 from flows.runtime.steps import attach, say
@@ -52,6 +53,8 @@ def night_run(workspace: Workspace, log: Log, checks: list[Check]) -> Scoring:
         drafts.append(_draft(workspace, log, incumbent, before))
         since = cooling_since(incumbent, before.night, as_of)
         reason = why_due(incumbent, drafts[0].drift.psi, as_of, since, settings.nightly)
+        if log.labels_from_log and drafts[0].scored.forecast is None:
+            reason = why_upgrade(before.night, as_of, since, settings.nightly) or reason
     psi = drafts[0].drift.psi if drafts else {}
     if reason:
         contest = challenge(workspace, log, incumbent)
@@ -62,7 +65,8 @@ def night_run(workspace: Workspace, log: Log, checks: list[Check]) -> Scoring:
     if contest.challenger and contest.is_won:
         drafts.append(_draft(workspace, log, contest.challenger, before))
 
-    final, closed = drafts[-1], workspace.steps("Measure realised results", new_outcomes, workspace, log, before)
+    final = drafts[-1]
+    closed, totals = workspace.steps("Measure realised results", new_outcomes, workspace, log, before)
     checks = [*checks, final.check]
     warnings = [contest.words] if contest.is_warning else []
     if far := drift_past(psi, settings.nightly, FAR_PAST):
@@ -80,12 +84,16 @@ def night_run(workspace: Workspace, log: Log, checks: list[Check]) -> Scoring:
         fingerprint=inputs,
     )
     drift = drift_history(before, as_of, [draft.drift for draft in drafts])
-    history = History(night, drift, pl.concat([before.outcomes, closed]).sort("as_of"))
+    outcomes = (
+        pl.concat(both).sort("as_of", maintain_order=True)
+        for both in ((before.outcomes, closed), (before.forecast_outcomes, totals))
+    )
+    history = History(night, drift, *outcomes)
     scoring = _publish(workspace, final, history)
     workspace.steps("Tidy up", prune, settings, log, final.scored.table, scoring, history.outcomes)
     for warning in warnings:
         say(f"Warning: {warning}")
-    _announce(night, history, closed)
+    _announce(night, history, closed, totals)
     return scoring
 
 
@@ -119,9 +127,11 @@ def _publish(workspace: Workspace, draft: Draft, history: History) -> Scoring:
     return save_scoring(workspace, draft.scored, add_files)
 
 
-def _announce(night: Night, history: History, closed: pl.DataFrame) -> None:
+def _announce(night: Night, history: History, closed: pl.DataFrame, totals: pl.DataFrame) -> None:
     if len(closed):
         say(f"Realised results of the nights whose horizon has closed:\n{markdown(closed)}")
+    if len(totals):
+        say(f"Their forecasts, beside what happened:\n{markdown(in_whole_units(totals))}")
     say(night.decision)
     drift = latest_drift(history.drift)
     attach("night", "\n\n".join([night.decision, markdown(pl.DataFrame(night.checks)), markdown(drift)]))

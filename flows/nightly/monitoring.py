@@ -7,13 +7,14 @@ import polars as pl
 
 from features.cohorts import today
 from features.cohorts.labels import repeat_purchases
+from features.schema import PAIR
 from features.staging.log import Log
-from flows.campaign.results import realised
+from flows.campaign.results import realised, realised_totals
 from flows.modeling.evaluation.drift import SCORE, baseline_of, psi, watched
 from flows.modeling.model import Model
 from flows.runtime.workspace import Workspace
 from flows.score.job import Scored
-from flows.store.nights import DRIFT, OUTCOMES, Bins, History, awaiting_outcome
+from flows.store.nights import DRIFT, FORECAST_OUTCOMES, OUTCOMES, Bins, History, awaiting_outcome
 from flows.store.runs import Run
 from flows.store.signature import is_same_shop
 
@@ -42,10 +43,10 @@ def drift_history(before: History, as_of: date, drifts: list[Drift]) -> pl.DataF
     return history.sort("as_of", maintain_order=True)
 
 
-def new_outcomes(workspace: Workspace, log: Log, before: History) -> pl.DataFrame:
-    """A horizon has closed once the log reaches its last day. A night whose files are damaged, or
-    that was another shop's, gets a blank row."""
-    reached, rows = min(today(workspace.settings, log), log.last_day), []
+def new_outcomes(workspace: Workspace, log: Log, before: History) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Of the lists, and of the forecasts. A horizon has closed once the log reaches its last day. A night whose files
+    are damaged, or that was another shop's, gets a blank row of the first."""
+    reached, rows, totals = min(today(workspace.settings, log), log.last_day), [], []
     for scoring in awaiting_outcome(workspace.settings.out, before.outcomes):
         label_until = scoring.as_of + timedelta(scoring.horizon_days or 0)
         if label_until > reached:
@@ -54,7 +55,16 @@ def new_outcomes(workspace: Workspace, log: Log, before: History) -> pl.DataFram
         if scoring.is_intact("scores.parquet", "campaign.parquet") and is_same_shop(
             scoring, workspace.settings, log, workspace.workers
         ):
-            bought = repeat_purchases(log, scoring.as_of, label_until, workspace.workers)
-            figures = realised(scoring.table("scores"), scoring.table("campaign"), bought)
+            bought, scores = (
+                repeat_purchases(log, scoring.as_of, label_until, workspace.workers),
+                scoring.table("scores"),
+            )
+            figures = realised(scores, scoring.table("campaign"), bought.select(PAIR))
+            if scoring.is_intact("forecast.parquet"):
+                actual = realised_totals(scores, bought)
+                totals += [
+                    row | {"as_of": scoring.as_of, "actual": actual[row["total"]]}
+                    for row in scoring.table("forecast").to_dicts()
+                ]
         rows.append({"as_of": scoring.as_of, **figures})
-    return pl.DataFrame(rows, OUTCOMES)
+    return pl.DataFrame(rows, OUTCOMES), pl.DataFrame(totals, FORECAST_OUTCOMES)

@@ -1,5 +1,7 @@
 """A table as aligned text that is also Markdown."""
 
+import re
+
 import polars as pl
 import polars.selectors as cs
 
@@ -17,4 +19,4 @@ def markdown(table: pl.DataFrame, decimals: int = 3) -> str:
         fmt_str_lengths=1000,
         float_precision=decimals,
     ):
-        return str(table.with_columns(text))
+        return re.sub(r"(?<= )null(?= +\|)", "    ", str(table.with_columns(text)))

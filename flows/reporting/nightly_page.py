@@ -8,19 +8,20 @@ import polars.selectors as cs
 
 from features.catalog import ALL_FEATURES
 from flows.reporting.charts import Axis, Chart, chart
+from flows.reporting.forecasts import in_whole_units
 from flows.reporting.marks import GREY, INK, RED, RIVALS, Guide, Intervals, Line, Mark
 from flows.reporting.page import TEMPLATES, files_read, in_words, write_page
 from flows.store.nights import History
 from flows.store.scorings import Scoring
 
 SCORE = "score"
-DRAWN_FEATURES, LISTED_NIGHTS = 4, 14
+DRAWN_FEATURES, LISTED_NIGHTS, LISTED_FORECASTS = 4, 14, 5
 
 
 def write_nightly_page(path: Path, scoring: Scoring, history: History, limit: float) -> None:
     """`limit` is that of drift."""
     drift, outcomes = history.drift, history.outcomes
-    content: dict[str, Any] = {"night": history.night, "drift": None, "outcomes": None}
+    content: dict[str, Any] = {"night": history.night, "drift": None, "outcomes": None, "forecasts": None}
     if len(drift):
         # Within a night, the order of the rows says which champion came last.
         drift = drift.sort("as_of", maintain_order=True)
@@ -35,6 +36,10 @@ def write_nightly_page(path: Path, scoring: Scoring, history: History, limit: fl
     if len(outcomes):
         outcomes = outcomes.sort("as_of").with_columns(cs.float().fill_nan(None))
         content["outcomes"] = {"charts": _outcome_charts(outcomes), "latest": outcomes.tail(LISTED_NIGHTS).reverse()}
+    if len(totals := history.forecast_outcomes):
+        latest = totals.filter(pl.col("as_of").rank("dense", descending=True) <= LISTED_FORECASTS)
+        latest = in_whole_units(latest).sort("as_of", descending=True, maintain_order=True)
+        content["forecasts"] = {"charts": _forecast_charts(totals), "latest": latest}
     files = files_read(scoring.inputs)
     write_page(
         path, TEMPLATES / "nightly.html", is_demo=scoring.is_demo, record=scoring, limit=limit, files=files, **content
@@ -113,4 +118,20 @@ def _outcome_charts(outcomes: pl.DataFrame) -> list[Chart]:
                 low, high = (known[f"{figure}_{end}"].to_numpy() for end in ("low", "high"))
                 marks.append(Intervals(days, low, high, name="95% interval"))
             charts.append(chart(title, _nights(outcomes), axis, marks))
+    return charts
+
+
+def _forecast_charts(totals: pl.DataFrame) -> list[Chart]:
+    charts = []
+    for (total,), rows in totals.group_by("total", maintain_order=True):
+        days, expected, low, high, actual = (
+            rows[name].to_numpy() for name in ("as_of", "expected", "low", "high", "actual")
+        )
+        marks: list[Mark] = [
+            Intervals(days, low, high, name="80% range"),
+            Line(days, expected, has_dots=len(rows) < 30, name="forecast"),
+            Line(days, actual, has_dots=len(rows) < 30, name="what happened", color=RED),
+        ]
+        words = total.replace("_", " ")
+        charts.append(chart(words.capitalize(), _nights(totals), Axis(f"{words} in the horizon", low=0), marks))
     return charts

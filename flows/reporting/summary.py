@@ -3,15 +3,15 @@
 import polars as pl
 
 from features.cohorts.sampling import Sample
+from flows.modeling.evaluation.baselines import BASELINE_NAMES
 from flows.modeling.evaluation.metrics import clearly_better, recall_at
 from flows.modeling.evaluation.study import MOST_BLANK_PROFILES
 from flows.modeling.recipes.classic import COMPONENTS
 from flows.modeling.training import Training
 from flows.reporting import DEMO_NOTICE
+from flows.reporting.forecasts import forecast_findings, in_whole_units
 from flows.reporting.markdown import markdown
 from flows.store.runs import Run
-
-RULE_WORDS = {"recency": "most recent first", "frequency": "most frequent first"}
 
 
 def findings(training: Training) -> list[str]:
@@ -26,18 +26,20 @@ def findings(training: Training) -> list[str]:
     ]
     if chance := [trial.name for trial in training.trials if trial.held_out.auc_low <= 0.5]:
         sentences.append(f"No better than chance: {', '.join(chance)}.")
-    for rule in training.rules:
-        theirs, words = rule.predictions["prob"].to_numpy(), f'the rule "{RULE_WORDS[rule.recipe]}"'
-        if rule.held_out.auc >= figures.auc:
-            verdict = (
-                "clearly beats" if clearly_better(labels, theirs, prob, chosen.users) else "beats, within the noise,"
-            )
-            sentence = f"The simple rule wins: {words} {verdict} the model"
-        else:
-            sure = "clearly beats" if clearly_better(labels, prob, theirs, chosen.users) else "beats, within the noise,"
-            sentence = f"The model {sure} {words}"
-        sentences.append(f"{sentence} (the rule's AUC is {rule.held_out.auc:.3f}).")
+    if training.rules:
+        sentences.append(_against_the_strongest(training))
     return sentences
+
+
+def _against_the_strongest(training: Training) -> str:
+    chosen, rule = training.chosen, max(training.rules, key=lambda rule: rule.held_out.auc)
+    baseline = f"the strongest of {len(training.rules)} baselines, {BASELINE_NAMES[rule.recipe]}"
+    is_beaten = rule.held_out.auc >= chosen.held_out.auc
+    winner, loser = (one.predictions["prob"].to_numpy() for one in ((rule, chosen) if is_beaten else (chosen, rule)))
+    is_clear = clearly_better(chosen.predictions["label"].to_numpy(), winner, loser, chosen.users)
+    beats = "clearly beats" if is_clear else "beats, within the noise,"
+    sentence = f"The baseline wins: {baseline}, {beats} the model" if is_beaten else f"The model {beats} {baseline}"
+    return f"{sentence} (its AUC is {rule.held_out.auc:.3f})."
 
 
 def method(training: Training) -> list[str]:
@@ -111,6 +113,8 @@ def summary(training: Training, record: Run) -> str:
     blocks += [_bullets(inputs(record) + method(training)), "## Class counts", markdown(class_counts(training))]
     for split in ("train", "test"):
         blocks += [f"## {split.title()}", markdown(training.metrics.filter(split=split))]
+    if (figures := training.forecast_metrics) is not None:
+        blocks += ["## Forecasts", markdown(in_whole_units(figures)), _bullets(forecast_findings(figures))]
     return "\n\n".join([*blocks, _bullets(findings(training))]) + "\n"
 
 

@@ -6,11 +6,13 @@ import numpy as np
 import polars as pl
 
 from features.staging.log import Log
+from flows.modeling.evaluation.baselines import BASELINE_NAMES
 from flows.modeling.evaluation.trials import Trial
 from flows.modeling.training import Training
 from flows.reporting import summary
 from flows.reporting.charts import Axis, Chart, chart
 from flows.reporting.curves import curves
+from flows.reporting.forecasts import forecast_findings, in_whole_units
 from flows.reporting.log_charts import activity, click_farming
 from flows.reporting.marks import RED, Bars, Line
 from flows.reporting.page import TEMPLATES, files_read, in_words, write_page
@@ -26,6 +28,7 @@ def write_training_page(path: Path, training: Training, record: Run, log: Log) -
         for title, trial in trials.items()
     )
     chosen, leading = training.chosen.name, list(training.model.leading.items())[:LEADING]
+    figures = training.forecast_metrics
     write_page(
         path,
         TEMPLATES / "training.html",
@@ -36,6 +39,9 @@ def write_training_page(path: Path, training: Training, record: Run, log: Log) -
         held_out=metrics.filter(split="test").drop("split"),
         trained=metrics.filter(split="train").drop("split"),
         curves=curves({title: trial.predictions for title, trial in trials.items()}, chosen, "repeat buyers"),
+        forecasts=None
+        if figures is None
+        else {"table": in_whole_units(figures), "findings": forecast_findings(figures)},
         leading=[(in_words(name, record), name, size) for name, size in leading if size],
         files=files_read(record.inputs),
         steps=summary.inputs(record) + summary.method(training),
@@ -47,7 +53,7 @@ def write_training_page(path: Path, training: Training, record: Run, log: Log) -
 
 
 def _title(trial: Trial) -> str:
-    return f"rule: {summary.RULE_WORDS[trial.recipe]}" if trial.recipe in summary.RULE_WORDS else trial.name
+    return BASELINE_NAMES.get(trial.recipe, trial.name).removeprefix("the ")
 
 
 def _scree(training: Training) -> Chart | None:

@@ -19,17 +19,19 @@ from flows.campaign.audiences import choose
 from flows.campaign.control import listed_spellings, with_groups
 from flows.campaign.exclusions import find_exclusions
 from flows.campaign.reasons import REASONS, add_reasons
-from flows.modeling.prediction import score_table
+from flows.modeling.prediction import forecast_totals, score_table
 from flows.reporting import DEMO_NOTICE
+from flows.reporting.forecasts import totals_in_words, with_coverage
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace
 from flows.score.preflight import refuse_lookahead
-from flows.store.models import ModelRecord
+from flows.store.models import TRAIN, ModelRecord
 from flows.store.runs import READING_RULES, RecordedSettings, Run, write_outline
 from flows.store.scorings import (
     PUBLISHED,
     REFUSALS,
     SPELLINGS,
+    TABLES,
     Scoring,
     live_scoring,
     publish,
@@ -37,7 +39,7 @@ from flows.store.scorings import (
     write_tables,
 )
 
-NIGHTLY_FILES = ("report.html", "drift.csv", "outcomes.csv")
+NIGHTLY_FILES = ("report.html", "drift.csv", "outcomes.csv", "forecast_outcomes.csv")
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,18 @@ class Scored:
 
     table: FeatureTable
     scores: pl.DataFrame
+    customers: pl.DataFrame
+    # None where the champion has no forecasts.
+    forecast: pl.DataFrame | None
     campaign: pl.DataFrame
     # The ids to carry on, by their file's name.
     carried: dict[str, pl.Series]
     outline: Outline
     record: Scoring
+
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {name: table for name in TABLES if (table := getattr(self, name)) is not None}
 
 
 def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool = False) -> Scored:
@@ -62,12 +71,13 @@ def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool 
     read = ModelRecord.read(champion.model_folder).ranker.get("features", CLASSIC)
     table = steps("Build features", build_table, as_trained, log, [cohort], champion.chosen.recipe, workers, read)
     scored = steps("Score", score_table, champion.model_folder, table, workers)
-    scores = scored.select(*PAIR, "prob")
+    customers = scored.drop("purchases", "part").with_columns(pl.col("spend").round(2)).sort(PAIR)
+    scores, forecast = customers.select(*PAIR, "prob"), forecast_totals(champion.model_folder, table, scored)
+    if forecast is not None:
+        forecast = with_coverage(forecast, len(scored), has_merchants="merchant" in log.has)
     if log.to_score:
         asked = pl.read_parquet(log.to_score, glob=False).sort("position").select(PAIR)
         scores = asked.join(scores, on=PAIR, how="left", maintain_order="left")
-    else:
-        scores = scores.sort(PAIR)
 
     users = scored["user_id"].unique()
     exclusions = steps("Find whom to leave out", find_exclusions, settings, users, as_of, workers, is_lookup=is_lookup)
@@ -95,7 +105,9 @@ def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool 
     listed = with_groups(listed, settings.campaign.control_share, spellings, keeps_case=record.settings.keeps_case)
     campaign = steps("Draw up the campaign", _campaign, workspace, champion, table, listed, as_of)
     carried = {REFUSALS: exclusions.refusals, SPELLINGS: spellings}
-    return Scored(table, scores, campaign, carried, Outline.of(log, settings.as_of, workers), record)
+    return Scored(
+        table, scores, customers, forecast, campaign, carried, Outline.of(log, settings.as_of, workers), record
+    )
 
 
 def save_scoring(workspace: Workspace, scored: Scored, add_files: Callable[[Path], None] | None = None) -> Scoring:
@@ -105,11 +117,12 @@ def save_scoring(workspace: Workspace, scored: Scored, add_files: Callable[[Path
     live = live_scoring(out) if scored.record.is_published and not add_files else None
     reports = [live.folder / name for name in NIGHTLY_FILES if live.is_intact(name)] if live else []
     if scored.record.is_published:
-        names = PUBLISHED if add_files or reports else tuple(name for name in PUBLISHED if name not in NIGHTLY_FILES)
+        is_written = {*scored.tables, *(["report"] if add_files or reports else [])}
+        names = tuple(name for name in PUBLISHED if Path(name).stem in is_written)
         require_publishable(out, all_inputs(workspace.settings), names)
 
     def fill(folder: Path) -> None:
-        steps("Write the lists", write_tables, folder, scores=scored.scores, campaign=scored.campaign)
+        steps("Write the lists", write_tables, folder, **scored.tables)
         write_outline(folder, scored.outline)
         for name, ids in scored.carried.items():
             ids.to_frame().write_parquet(folder / f"{name}.parquet")
@@ -128,6 +141,13 @@ def save_scoring(workspace: Workspace, scored: Scored, add_files: Callable[[Path
         f"Listed {len(scored.campaign):,} of them, {control:,} as a control group: {where / 'campaign.csv'}",
         f"The champion, which scores, is {scoring.candidate} from run {scoring.run}.",
     ]
+    if scored.forecast is not None:
+        lines[1:1] = [
+            f"Each one's forecasts: {where / 'customers.csv'}",
+            f"{totals_in_words(scored.forecast)} See {where / 'forecast.csv'}",
+        ]
+    elif scoring.horizon_days:
+        lines.append(f"This champion gives only prob. For orders, spend and dates, run `{TRAIN}` again.")
     if scoring.cohort:
         lines.insert(0, f"The cohort leaves out {scoring.cohort.customers_left_out:,} customers who have bought.")
     if not scoring.is_published:

@@ -39,3 +39,5 @@ class ModelRecord(Record, frozen=True):
     leading: dict[str, float]
     # What its recipe's `save` returned.
     ranker: dict[str, Any]
+    # Likewise for a shop's forecasts.
+    forecaster: dict[str, Any] | None = None

@@ -1,6 +1,6 @@
 """What a night leaves in its scoring's folder. Each carries the whole history forward, so old ones can be pruned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
@@ -21,6 +21,9 @@ OUTCOMES = pl.Schema(
     | dict.fromkeys(("target_users", "control_users"), pl.Int64())
     | dict.fromkeys(("target_rate", "control_rate"), pl.Float64())
     | dict.fromkeys(("effect", "effect_low", "effect_high", "smallest_effect"), pl.Float64())
+)
+FORECAST_OUTCOMES = pl.Schema(
+    {"as_of": pl.Date(), "total": pl.String()} | dict.fromkeys(("expected", "low", "high", "actual"), pl.Float64())
 )
 
 
@@ -67,18 +70,23 @@ class History:
     night: Night | None
     drift: pl.DataFrame
     outcomes: pl.DataFrame
+    # Each night's forecast totals beside the real ones.
+    forecast_outcomes: pl.DataFrame = field(default_factory=FORECAST_OUTCOMES.to_frame)
 
     def write(self, folder: Path) -> None:
         assert self.night
         self.night.write(folder)
         write_tables(folder, drift=self.drift, outcomes=self.outcomes)
+        if len(self.forecast_outcomes):
+            write_tables(folder, forecast_outcomes=self.forecast_outcomes)
 
 
 def read_history(out: Path) -> History:
     """The latest that is undamaged, or an empty one. `flows.score` may have run since."""
     for scoring in reversed(list_scorings(out)):
-        if scoring.is_intact(Night.FILE, "drift.parquet", "outcomes.parquet"):
-            return History(Night.read(scoring.folder), scoring.table("drift"), scoring.table("outcomes"))
+        tables = ["drift", "outcomes", *(["forecast_outcomes"] if "forecast_outcomes.parquet" in scoring.files else [])]
+        if scoring.is_intact(Night.FILE, *(f"{name}.parquet" for name in tables)):
+            return History(Night.read(scoring.folder), *map(scoring.table, tables))
     return History(None, DRIFT.to_frame(), OUTCOMES.to_frame())
 
 

@@ -16,7 +16,8 @@ from features.engine.cache import checksums, unchanged
 from features.engine.overwriting import require_replaceable
 from features.errors import InputError
 
-FORMAT_VERSION = 1
+# Version 2 gave a shop's model its forecasts. It only adds, so version 1 is read as it is.
+FORMAT_VERSION, READ_VERSIONS = 2, (1, 2)
 # Matches `new_id`, and not a copy that someone made beside it.
 ID_PATTERN = "[0-9]*Z-" + "[0-9a-f]" * 6
 LIBRARIES = {
@@ -38,13 +39,15 @@ class Record(BaseModel, frozen=True, extra="allow"):
     FILE: ClassVar[str]
     REMEDY: ClassVar[str]
 
+    format_version: int = FORMAT_VERSION
+
     @classmethod
     def read(cls, folder: Path) -> Self:
         path = folder / cls.FILE
         try:
             if not isinstance(found := _parse(cls, path.read_bytes()), cls):
                 raise InputError(
-                    f"{path} has format version {found}, and this release reads version {FORMAT_VERSION}. "
+                    f"{path} has format version {found}, and this release reads up to version {FORMAT_VERSION}. "
                     f"Upgrade repeat-buyers, or run `{cls.REMEDY}` again."
                 )
             return found
@@ -63,9 +66,8 @@ class Record(BaseModel, frozen=True, extra="allow"):
 
     def write(self, folder: Path) -> None:
         require_replaceable(folder / self.FILE, [], _is_record)
-        content = {"format_version": FORMAT_VERSION} | self.model_dump(mode="json")
         with atomic_write(folder / self.FILE) as temporary:
-            temporary.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+            temporary.write_text(json.dumps(self.model_dump(mode="json"), indent=2) + "\n", encoding="utf-8")
 
 
 class FolderRecord(Record, frozen=True):
@@ -162,8 +164,8 @@ def _is_record(path: Path) -> bool:
 def _parse(kind: Any, text: bytes) -> Any:
     """Remembered, since a night lists the scorings several times. Another version's record gives that version."""
     content = json.loads(text)
-    version = content.pop("format_version", None)
-    return kind.model_validate(content) if version == FORMAT_VERSION else version
+    version = content.get("format_version")
+    return kind.model_validate(content) if version in READ_VERSIONS else version
 
 
 def library_versions() -> dict[str, str]:

@@ -19,7 +19,8 @@ from flows.store.runs import JobRecord
 CURRENT = "current"
 # Ids that each scoring carries on, since old ones are pruned.
 REFUSALS, SPELLINGS = "refusals", "spellings"
-PUBLISHED = ("scores.csv", "scores.parquet", "campaign.csv", "campaign.parquet", "report.html")
+TABLES = ("scores", "customers", "forecast", "campaign")
+PUBLISHED = (*(f"{name}.{kind}" for name in TABLES for kind in ("csv", "parquet")), "report.html")
 
 
 class Scoring(JobRecord, frozen=True):

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from features.cohorts import today, training_cohorts
-from features.cohorts.backtest import LogTooShort
+from features.cohorts.cutoffs import LogTooShort
 from features.engine.spreadsheet import write_csv
 from features.errors import InputError
 from features.settings import Recipe, Settings
@@ -13,6 +13,7 @@ from features.staging.log import Log
 from features.staging.outline import Outline
 from features.table.build import FeatureTable, build_table
 from features.table.selection import labelled
+from flows.modeling.evaluation.baselines import BASELINE_NAMES
 from flows.modeling.evaluation.study import Study
 from flows.modeling.training import Training, candidates_of, train
 from flows.reporting.summary import findings, summary
@@ -53,6 +54,8 @@ def _train(workspace: Workspace, log: Log) -> tuple[Run, Training]:
     def write_tables(folder: Path) -> None:
         training.model.save(folder / run.model_path)
         write_csv(training.metrics, folder / "metrics.csv")
+        if training.forecast_metrics is not None:
+            write_csv(training.forecast_metrics, folder / "forecast_metrics.csv")
         (folder / "metrics.md").write_text(f"# Repeat buyers\n\n{text}", encoding="utf-8")
         training.predictions.write_parquet(folder / "predictions.parquet")
         write_outline(folder, Outline.of(log, settings.as_of, workers))
@@ -102,7 +105,7 @@ def _record(settings: Settings, log: Log, table: FeatureTable, training: Trainin
         candidates=training.facts,
         skipped=training.skipped,
         beaten_by=tuple(
-            f"the {rule.recipe} rule"
+            BASELINE_NAMES[rule.recipe]
             for rule in training.rules
             if training.is_beaten_by(rule.predictions["prob"], RULE_MARGIN)
         ),

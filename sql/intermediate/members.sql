@@ -27,3 +27,8 @@ from (
     where is_member
     {% endif %}
 )
+{% if has_outcomes %}
+left join ({% include "intermediate/outcomes.sql" %}
+
+) using (cutoff, user_id, merchant_id)
+{% endif %}

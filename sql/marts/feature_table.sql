@@ -26,6 +26,12 @@ select
     cutoff,
     label,
     label_until,
+    {% if has_outcomes %}
+    if(label = 0, 0, label_orders) as label_orders,
+    if(label = 0, 0, label_spend) as label_spend,
+    label_days,
+    label_last_days,
+    {% endif %}
     position,
     is_scored,
     {% if "user_limits_passed" in plan.columns and "merchant_limits_passed" in plan.columns %}

@@ -89,5 +89,5 @@ def marketplace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("marketplace")
     flags = {"config": write_shop(folder, lines, MARKETPLACE), "out": folder / "o'brien [1]"}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("features.cohorts.backtest.ENOUGH_PAIRS", 1)
+        patch.setattr("features.cohorts.backtest.MOST_ROWS", 1)
         return Shop(lines, flags, features.build(**flags))

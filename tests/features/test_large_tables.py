@@ -48,5 +48,5 @@ def test_older_cutoffs_are_left_out_once_there_are_enough_pairs(tmp_path, monkey
     # The first two have labels that overlap the test's, and are built only where pairs are scarce.
     first, second, third = earlier[2:5]
     for enough, taken in ((first.pairs + second.pairs, []), (first.pairs + second.pairs + 1, [third])):
-        monkeypatch.setattr("features.cohorts.backtest.ENOUGH_PAIRS", enough)
+        monkeypatch.setattr("features.cohorts.backtest.MOST_ROWS", enough)
         assert training_cohorts(settings, log, workers) == [tested, first, second, *taken]

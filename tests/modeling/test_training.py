@@ -25,8 +25,8 @@ train = partial(modeling.train, threads=1)
 def few_rounds():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("flows.modeling.recipes.classic.ROUNDS", 20)
-        patch.setattr("flows.modeling.recipes.full.FEWEST_ROUNDS", 15)
-        patch.setattr("flows.modeling.recipes.sizing.Sizing.most_rounds", 25)
+        patch.setattr("flows.modeling.recipes.full.SHORTEST_PATH", 0.6)
+        patch.setattr("flows.modeling.recipes.full.LONGEST_PATH", 1)
         yield
 
 

@@ -85,8 +85,8 @@ def train_without_prefect(**flags):
         for name in ("say", "attach"):
             patch.setattr(training_run, name, lambda *_: None)
         patch.setattr("flows.modeling.recipes.classic.ROUNDS", 20)
-        patch.setattr("flows.modeling.recipes.sizing.Sizing.most_rounds", 25)
-        patch.setattr("flows.modeling.recipes.full.FEWEST_ROUNDS", 15)
+        patch.setattr("flows.modeling.recipes.full.LONGEST_PATH", 1)
+        patch.setattr("flows.modeling.recipes.full.SHORTEST_PATH", 0.6)
         return *training_run.train_run(Workspace(settings, workers, steps), log), log
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from features.cohorts.backtest import plan_cutoffs
+from features.cohorts.cutoffs import plan_cutoffs
 from features.errors import InputError
 from features.settings import Target
 from features.staging.gaps import Hole, find_holes, find_loss

@@ -66,7 +66,7 @@ def fit_network(data: TrainingData) -> Layers:
     every = -(-len(rows) // CURVE_ROWS)
     watched = {"train": (rows[::every], labels[::every], 0.0)}
     # A network that learns from balanced classes is judged after shifting it back to the natural ratio.
-    watched["validation"] = (*data.validation, _log_odds(data.validation[1]) - _log_odds(labels))
+    watched["validation"] = (*data.validation[:2], _log_odds(data.validation.labels) - _log_odds(labels))
     occurs = np.expand_dims(rows.any(axis=0), 1)
     epochs, snapshots, losses = [], [], []
     for _ in range(MOST_EPOCHS):
@@ -99,7 +99,7 @@ def fit_xgboost(data: TrainingData) -> Trees:
         "nthread": data.threads or 0,
     }
     validation = None if data.rounds else data.validation
-    return Trees(fit_trees(lambda: [(data.rows, data.labels)], parameters, data.rounds or MOST_ROUNDS, validation))
+    return Trees(fit_trees(lambda: [Batch(data.rows, data.labels)], parameters, data.rounds or MOST_ROUNDS, validation))
 
 
 LEARNERS: dict[str, Callable[[TrainingData], Scorer]] = {

@@ -16,6 +16,7 @@ from flows.modeling.evaluation.calibration import calibrate
 from flows.modeling.evaluation.metrics import auc_interval, best_threshold, clearly_better
 from flows.modeling.evaluation.splits import Fold, split_by_group
 from flows.modeling.recipes.samplers import resample
+from flows.modeling.recipes.trees import Batch
 
 # What `--prepare best` tries, in order of preference.
 TRIED = {
@@ -117,7 +118,7 @@ class Trainer:
             count = -(-self._rare(rows) // BLOCK_RARE)
             blocks = [resample(sampler, matrix[block::count], labels[block::count], seed) for block in range(count)]
             matrix, labels = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-        watched = preparation(self.visits[validation]), self.labels[validation]
+        watched = Batch(preparation(self.visits[validation]), self.labels[validation])
         return preparation, TrainingData(matrix, labels, watched, seed, self.settings.threads, sampler != "none")
 
     def _cross_validate(self, method: str, rows: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:

@@ -16,7 +16,10 @@ class Calibration:
     intercept: float
 
     def __call__(self, margins: np.ndarray) -> np.ndarray:
-        return expit(self.slope * margins.astype(np.float64) + self.intercept)
+        return expit(self.log_odds(margins))
+
+    def log_odds(self, margins: np.ndarray) -> np.ndarray:
+        return self.slope * margins.astype(np.float64) + self.intercept
 
 
 def calibrate(labels: np.ndarray, margins: np.ndarray, slope_prior_sd: float = 1.0) -> Calibration:

@@ -17,10 +17,14 @@ from flows.modeling.evaluation.splits import (
     split_by_group,
     split_by_time,
 )
+from flows.modeling.forecasts.forecaster import NEEDED
 from flows.modeling.rows import Rows
 
 DEFAULT_FOLDS = 5
 MOST_BLANK_PROFILES = 0.2
+# A backtest's rows repeat the same customers. The level needs them all, but a ranker only enough for about so many of
+# the rarer class, within these bounds.
+FITTED_VARIANCE, FEWEST_FITTED, MOST_FITTED = 10_000, 50_000, 200_000
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,10 @@ class Study:
     def is_backtest(self) -> bool:
         return not self.rows.table["label_until"].has_nulls()
 
+    @property
+    def has_forecasts(self) -> bool:
+        return self.is_backtest and set(NEEDED) <= set(self.rows.table.columns)
+
     def why_unsupported(self, recipe: Recipe) -> str | None:
         """The classic recipe is tried on a log without its columns only when it is asked for."""
         if recipe == "full":
@@ -90,6 +98,9 @@ class Study:
         for rows in reasons.values():
             kept &= ~rows
         fittable = self.rows[numbers[kept[numbers]]]
+        if self.is_backtest and len(fittable) > FEWEST_FITTED:
+            most = np.clip(FITTED_VARIANCE / max(fittable.labels.var(), 1e-9), FEWEST_FITTED, MOST_FITTED)
+            fittable = fittable[fittable.mostly_recent(int(most), self.settings.seed)]
         if len(np.unique(fittable.labels)) < 2:
             raise InputError(
                 f"One class is gone from the training rows once {' and '.join(reasons)} are left out. "

@@ -5,15 +5,18 @@ from statistics import fmean
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from features.schema import KEYS
 from flows.modeling.evaluation.calibration import Calibration, calibrate, fit_intercept
 from flows.modeling.evaluation.metrics import best_threshold, measure
 from flows.modeling.evaluation.splits import Fold
 from flows.modeling.evaluation.study import Study
+from flows.modeling.forecasts.level import Level
 from flows.modeling.model import RANKERS
 from flows.modeling.recipes.classic import Classic
 from flows.modeling.recipes.ranker import FitParams
+from flows.modeling.rows import Rows
 from flows.store.models import Candidate
 from flows.store.runs import Auc, FitFacts
 
@@ -21,12 +24,10 @@ METRICS = (
     *("rows", "positives", "precision", "recall", "f1", "f2", "auc", "auc_low", "auc_high"),
     *("average_precision", "brier", "lift_top10", "threshold"),
 )
-# What a shop would do without a model, as a margin.
-RULES = {"recency": -pl.col("pair_recency_days").log1p(), "frequency": pl.col("pair_buy_days").log()}
 # From this many rows on, adding the validation rows gains less than a second fit is worth.
-REFIT_BELOW = 100_000
+REFIT_BELOW, FEWEST_OLDER_CUTOFFS = 100_000, 6
 # Unsampled, the full recipe's log-odds are nearly calibrated already. Those of the others can be far off.
-SLOPE_PRIOR_SDS = {Candidate("full", "none"): 0.15}
+SLOPE_PRIOR_SDS, SLOPE_PRIOR_SD = {Candidate("full", "none"): 0.05}, 2.0
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class FoldResult:
     test: np.ndarray
     calibration: Calibration
     threshold: float
+    level: Level | None = None
+
+    def prob(self, margins: np.ndarray, rows: Rows) -> np.ndarray:
+        return expit(self.calibration.log_odds(margins) + (self.level(rows) if self.level else 0))
 
 
 @dataclass(frozen=True)
@@ -73,11 +78,15 @@ def try_candidate(study: Study, candidate: Candidate) -> Trial:
     for fold in study.folds:
         fit = ranker.fit(study.fittable(candidate.recipe, fold.fit), params, study.rows[fold.validation])
         validation = fit.ranker.margins(study.rows[fold.validation])
-        # In a backtest the validation rows are the most recent, which the model can least do without.
-        if len(fold.fit) < REFIT_BELOW or study.is_backtest:
+        # In a short backtest the validation rows are the most recent, which the model can least do without.
+        if len(fold.fit) < REFIT_BELOW or (
+            study.is_backtest and study.rows[fold.fit].cutoffs.max() < FEWEST_OLDER_CUTOFFS
+        ):
             fit = ranker.fit(study.fittable(candidate.recipe, fold.train), fit.params)
         train, test = (fit.ranker.margins(study.rows[part]) for part in (fold.train, fold.test))
-        fold_results.append(_fold_result(study, fold, train, validation, test, SLOPE_PRIOR_SDS.get(candidate, 2.0)))
+        fold_results.append(
+            fold_result(study, fold, train, validation, test, SLOPE_PRIOR_SDS.get(candidate, SLOPE_PRIOR_SD))
+        )
         fits.append(fit)
 
     first = fits[0]
@@ -89,26 +98,17 @@ def try_candidate(study: Study, candidate: Candidate) -> Trial:
         if isinstance(first.ranker, Classic)
         else None,
     )
-    trial = _trial(study, candidate.recipe, candidate.sampler, fold_results)
+    trial = trial_of(study, candidate.recipe, candidate.sampler, fold_results)
     return replace(trial, params=[fit.params for fit in fits], facts=facts)
 
 
-def try_rules(study: Study) -> list[Trial]:
-    trials = []
-    for name, rule in RULES.items():
-        margins = study.rows.frame(rule.meta.root_names()).select(rule).to_series().to_numpy()
-        fold_results = [
-            _fold_result(
-                study, fold, margins[fold.train], margins[fold.validation], margins[fold.test], slope_prior_sd=2.0
-            )
-            for fold in study.folds
-        ]
-        trials.append(_trial(study, name, "none", fold_results))
-    return trials
-
-
-def _fold_result(
-    study: Study, fold: Fold, train: np.ndarray, validation: np.ndarray, test: np.ndarray, slope_prior_sd: float
+def fold_result(
+    study: Study,
+    fold: Fold,
+    train: np.ndarray,
+    validation: np.ndarray,
+    test: np.ndarray,
+    slope_prior_sd: float = SLOPE_PRIOR_SD,
 ) -> FoldResult:
     labels = study.rows.labels[fold.validation]
     calibration = calibrate(labels, validation, slope_prior_sd)
@@ -116,20 +116,21 @@ def _fold_result(
     if study.is_backtest:
         # The inner model knew a much younger log, so its level says nothing of the refitted model's.
         calibration = fit_intercept(study.rows.labels[fold.train], train, calibration.slope)
-    return FoldResult(train, validation, test, calibration, threshold)
+    level = Level.of_buying_again(study.rows[fold.train], calibration.log_odds(train)) if study.has_forecasts else None
+    return FoldResult(train, validation, test, calibration, threshold, level)
 
 
-def _trial(study: Study, recipe: str, sampler: str, fold_results: list[FoldResult]) -> Trial:
+def trial_of(study: Study, recipe: str, sampler: str, fold_results: list[FoldResult]) -> Trial:
     """Test figures pool all folds' held-out rows. Train figures are the folds' mean, since their rows overlap."""
     names = {"recipe": pl.lit(recipe), "sampler": pl.lit(sampler)}
     trained, tested = [], []
     for number, (fold, result) in enumerate(zip(study.folds, fold_results, strict=True)):
-        prob = result.calibration(result.train)
+        prob = result.prob(result.train, study.rows[fold.train])
         trained.append(
             measure(study.rows.labels[fold.train], prob, prob >= result.threshold, study.rows.users[fold.train])
         )
         held_out = study.rows[fold.test].frame([*KEYS, "label"])
-        held_out = held_out.with_columns(**names, fold=number, prob=result.calibration(result.test))
+        held_out = held_out.with_columns(**names, fold=number, prob=result.prob(result.test, study.rows[fold.test]))
         tested.append(held_out.with_columns(decision=pl.col("prob") >= result.threshold))
 
     pooled = pl.concat(tested)

@@ -12,7 +12,7 @@ from sklearn.preprocessing import MinMaxScaler
 from features.catalog import CLASSIC
 from flows.modeling.recipes.ranker import Fit, FitParams, arrays, lists
 from flows.modeling.recipes.samplers import resample
-from flows.modeling.recipes.trees import fit_trees, margins
+from flows.modeling.recipes.trees import Batch, fit_trees, margins
 from flows.modeling.rows import Rows
 
 PARAMETERS = {"max_depth": 5, "eta": 0.1}
@@ -57,7 +57,7 @@ class Classic:
         matrix = rows.matrix(CLASSIC)
         projection = Projection.fit(matrix)
         sampled = resample(params.sampler, projection(matrix), rows.labels, params.seed)
-        trees = fit_trees(lambda: [sampled], PARAMETERS | params.xgboost, ROUNDS)
+        trees = fit_trees(lambda: [Batch(*sampled)], PARAMETERS | params.xgboost, ROUNDS)
         return Fit(cls(projection, trees), params, rows.labels, sampled[1])
 
     def margins(self, rows: Rows) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The full recipe: XGBoost sized to the data, averaged with a linear model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,27 +9,26 @@ from typing import Any
 import numpy as np
 import polars as pl
 import xgboost as xgb
+from scipy.special import expit, logit
 from xxhash import xxh3_64_intdigest
 
 from features.catalog.drivers import drivers
 from features.catalog.encoded import ENCODED
 from features.errors import InputError
-from flows.modeling.evaluation.metrics import Z_95, clearly_better
 from flows.modeling.recipes.encoding import Encoding
 from flows.modeling.recipes.linear import Linear, clipped
 from flows.modeling.recipes.model_inputs import Inputs, Standardiser
+from flows.modeling.recipes.objectives import Problem, logistic
 from flows.modeling.recipes.ranker import Fit, FitParams, arrays, lists
 from flows.modeling.recipes.samplers import SYNTHETIC, resample
-from flows.modeling.recipes.sizing import Sizing
+from flows.modeling.recipes.sizing import LONGEST_PATH, LOOSE, PATIENCE, PRIORS_MATTER_BELOW, SHORTEST_PATH, Sizing
 from flows.modeling.recipes.trees import Batch, fit_trees, margins
+from flows.modeling.recipes.validation import CLEAR_GAIN, Watched
 from flows.modeling.rows import Rows
 
-# A small validation set often stops far too early by chance, and too few rounds cost more than too many.
-FEWEST_ROUNDS, PATIENCE = 100, 40
 MOST_SCALING_ROWS = 30_000
 BINNED_ROWS = 10_000
 MOST_LINEAR_ROWS = 300_000
-MOST_STOPPING_ROWS = 100_000
 # XGBoost needs under half the memory for rows without blanks, which matters from here on.
 MOST_ROWS_WITH_BLANKS = 500_000
 
@@ -56,35 +55,40 @@ class Full:
         )
 
         sizing = Sizing.of(rows)
-        directions = np.array([known.get(name, 0) for name in features] + [1] * len(encoding.keys))
-        prior_sds = sizing.prior_sds(directions[: len(features)], encoding.groups["key"].to_list())
+        is_driver, kinds = np.isin(features, list(known)), encoding.groups["key"].to_list()
         some = rows.evenly_spaced(MOST_LINEAR_ROWS)
         matrix = inputs.matrix(rows[some], rates[some])
-        linear = Linear.fit(matrix[:, : len(features)], members[some], prior_sds, rows.labels[some])
+        watched = Watched.of(inputs, validation) if validation else None
 
-        batches, labels = _batches(inputs, rows, rates, params, matrix if len(matrix) == len(rows) else None)
+        def fit_linear(looseness: float, matrix: np.ndarray = matrix) -> tuple[Linear, np.ndarray]:
+            prior_sds, problem = sizing.prior_sds(is_driver, kinds, looseness), Problem.of(logistic, rows.labels[some])
+            return Linear.fit_apart_from(
+                rows.cutoffs[some], matrix[:, : len(features)], members[some], prior_sds, problem
+            )
+
+        linear, levels = fit_linear(params.looseness)
+        if watched and len(rows) < PRIORS_MATTER_BELOW:
+            loose = fit_linear(LOOSE)
+            if watched.loss(watched.margins(loose[0])) < watched.loss(watched.margins(linear)) - CLEAR_GAIN:
+                (linear, levels), params = loose, replace(params, looseness=LOOSE)
+
+        # A sampler balances the classes, and so the trees start from even odds.
+        start = float(logit(rows.labels.mean())) if params.sampler == "none" else 0.0
+        batches = partial(_batches, inputs, rows, rates, start + levels[rows.cutoffs], params)
+        whole = list(batches(matrix)) if len(matrix) == len(rows) else None
+        labels = rows.labels if params.sampler == "none" else np.concatenate([one.labels for one in whole or batches()])
         binned_by = matrix[:: len(matrix) // BINNED_ROWS].copy() if len(matrix) >= 2 * BINNED_ROWS else None
-        del matrix, members
-        grow = partial(
-            fit_trees,
-            batches,
-            sizing.trees(directions) | params.xgboost,
-            weights=sizing.feature_weights(directions),
-            binned_by=binned_by,
-        )
-        if validation is None:
+        del matrix, fit_linear
+        parameters = sizing.trees | params.xgboost | {"base_score": expit(start)}
+        grow = partial(fit_trees, lambda: whole or batches(), parameters, binned_by=binned_by)
+        if watched is None:
             trees = grow(params.rounds)
             return Fit(cls(inputs, trees, linear, params.linear_share), params, rows.labels, labels)
 
-        validation = validation[validation.evenly_spaced(MOST_STOPPING_ROWS)]
-        watched, watched_members = inputs(validation)
-        trees = grow(sizing.most_rounds, (watched, validation.labels), PATIENCE, FEWEST_ROUNDS)
-        alone, share = margins(trees, watched), sizing.linear_share
-        averaged = (1 - share) * alone + share * linear.margins(watched[:, : len(features)], watched_members)
-        # Averaging gains so reliably that only a clear loss on validation, not noise, may overrule it.
-        # Clustering by user is erratic where few users repeat, so the bar rises with the cutoffs' overlap instead.
-        if clearly_better(validation.labels, alone, averaged, z=Z_95 * sizing.overlap**0.5):
-            share = 0.0
+        of_linear = watched.margins(linear)
+        stopping = watched.batch(start, of_linear)
+        trees = grow(sizing.rounds(LONGEST_PATH), stopping, sizing.rounds(PATIENCE), sizing.rounds(SHORTEST_PATH))
+        share = watched.linear_share(margins(trees, watched.matrix), of_linear, sizing.linear_share)
         tuned = replace(params, rounds=trees.num_boosted_rounds(), linear_share=share)
         return Fit(cls(inputs, trees, linear, share), tuned, rows.labels, labels)
 
@@ -154,15 +158,20 @@ def _distinct_features(rows: Rows, features: list[str]) -> tuple[str, ...]:
 
 
 def _batches(
-    inputs: Inputs, rows: Rows, rates: np.ndarray, params: FitParams, whole: np.ndarray | None
-) -> tuple[Callable[[], Iterator[Batch]], np.ndarray]:
-    """The sampled rows and their labels. Rows too many to hold `whole` are prepared and sampled batch by batch."""
-    if whole is not None:
-        sampled = resample(params.sampler, whole, rows.labels, params.seed)
-        return lambda: iter([sampled]), sampled[1]
-
-    def batches() -> Iterator[Batch]:
-        for span in rows.strides():
-            yield resample(params.sampler, inputs.matrix(rows[span], rates[span]), rows.labels[span], params.seed)
-
-    return batches, rows.labels if params.sampler == "none" else np.concatenate([labels for _, labels in batches()])
+    inputs: Inputs,
+    rows: Rows,
+    rates: np.ndarray,
+    offsets: np.ndarray,
+    params: FitParams,
+    whole: np.ndarray | None = None,
+) -> Iterator[Batch]:
+    """The sampled rows. Those too many to hold `whole` are prepared and sampled batch by batch."""
+    for span in rows.strides() if whole is None else [slice(None)]:
+        matrix = inputs.matrix(rows[span], rates[span]) if whole is None else whole
+        if params.sampler == "none":
+            yield Batch(matrix, rows.labels[span], offsets[span])
+        else:
+            # As a column, a row's offset goes through the sampler with it.
+            both = np.column_stack([matrix, offsets[span].astype(np.float32)])
+            both, labels = resample(params.sampler, both, rows.labels[span], params.seed)
+            yield Batch(both[:, :-1], labels, both[:, -1])

@@ -14,7 +14,7 @@ from flows.modeling.rows import Rows
 
 @dataclass(frozen=True)
 class FitParams:
-    """How to fit. Validation rows fill in `rounds` and `linear_share`, so that a refit needs no validation."""
+    """How to fit. Validation rows fill in the last three, so that a refit needs no validation."""
 
     sampler: Sampler
     seed: int
@@ -22,6 +22,8 @@ class FitParams:
     features: tuple[str, ...]
     rounds: int = 0
     linear_share: float = 0.0
+    # What the linear model's prior spreads are multiplied by.
+    looseness: float = 1.0
 
     @property
     def xgboost(self) -> dict[str, Any]:

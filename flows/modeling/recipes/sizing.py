@@ -1,17 +1,25 @@
-"""How the full recipe's two models size themselves to the labels at hand."""
+"""How the full recipe's two models size themselves to the labels at hand. Validation rows choose the rest."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from features.catalog.encoded import CATEGORY_MIX
-from features.cohorts import CUTOFFS_PER_HORIZON
+from features.schema import PAIR
 from flows.modeling.rows import Rows
 
-# The prior spread of a linear coefficient, in log-odds.
-DRIVER_PRIOR_SD = 0.08
+# The prior spread of a linear coefficient, in log-odds. A dozen drivers then make up nearly half a unit together.
+DRIVER_PRIOR_SD = 0.12
+# Merchants and what they sell differ about twice as much as the brands and items within them.
 GROUP_PRIOR_SDS = {"merchant_id": 0.25, "category_id": 0.25, "brand_id": 0.12, "item_id": 0.12, CATEGORY_MIX.name: 0.32}
+# Where the labels are less noisy than T-mall's, spreads so much wider do better. Many rows outweigh any prior.
+LOOSE, PRIORS_MATTER_BELOW = 3.0, 100_000
+# Under about so many effective rows, trees find mostly noise.
+TREES_FROM = 150
+# The length of all the trees' steps together. A small validation set often stops far too early by chance.
+SHORTEST_PATH, PATIENCE, LONGEST_PATH = 4, 1.6, 32
 
 
 @dataclass(frozen=True)
@@ -19,44 +27,47 @@ class Sizing:
     # About the number of independent rows of the rarer class. T-mall's full size has 12,000.
     effective_rows: float
     # How many rows tell of the same purchases, since the label windows of near cutoffs overlap.
-    overlap: int
+    overlap: float
+    # The learning rate. A shop scores everyone each night, and loses nothing by half as many trees.
+    eta: float
 
     @classmethod
     def of(cls, rows: Rows) -> "Sizing":
-        cutoffs = rows.frame(["cutoff", "label_until"]).unique().sort("cutoff")
-        is_overlapping = (cutoffs["label_until"].shift() > cutoffs["cutoff"]).any()
-        overlap = min(len(cutoffs), CUTOFFS_PER_HORIZON) if is_overlapping else 1
-        return cls(len(rows) * float(rows.labels.var()) / overlap, overlap)
+        overlap, eta = 1.0, 0.04
+        if horizon := rows.horizon_days:
+            periods = rows.frame([*PAIR, "cutoff"]).with_columns(pl.col("cutoff").cast(pl.Int32) // horizon)
+            overlap, eta = len(rows) / periods.n_unique(), 2 * eta
+        return cls(len(rows) * float(rows.labels.var()) / overlap, overlap, eta)
 
     @property
     def linear_share(self) -> float:
-        return self._interpolate({100: 0.85, 300: 0.5})
+        """Before validation: a half, and nearly all where the labels are too few for trees."""
+        return 0.5 + 0.5 / (1 + (self.effective_rows / TREES_FROM) ** 2)
 
-    @property
-    def most_rounds(self) -> int:
-        return round(self._interpolate({100: 150, 5_000: 800}))
+    def rounds(self, path: float) -> int:
+        return round(path / self.eta)
 
-    def prior_sds(self, directions: np.ndarray, keys: list[str]) -> np.ndarray:
-        """For each feature, then for each group of the kind in `keys`."""
-        features = np.where(directions, DRIVER_PRIOR_SD, self._interpolate({100: 0.012, 500: 0.016, 5_000: 0.03}))
+    def prior_sds(self, is_driver: np.ndarray, keys: list[str], looseness: float) -> np.ndarray:
+        """For each feature, then for each group of the kind in `keys`.
+
+        The other features share one spread, however many they are. It grows with the evidence.
+        """
+        together = min(0.07 * self.effective_rows**0.25, 0.6)
+        features = looseness * np.where(is_driver, DRIVER_PRIOR_SD, together / np.sqrt(len(is_driver)))
         return np.r_[features, [GROUP_PRIOR_SDS[key] for key in keys]] / np.sqrt(self.overlap)
 
-    def feature_weights(self, directions: np.ndarray) -> np.ndarray:
-        """How often a tree may consider each feature."""
-        return np.where(directions, self._interpolate({100: 10, 300: 1}), 1.0)
-
-    def trees(self, directions: np.ndarray) -> dict[str, Any]:
-        """Deeper trees, larger leaves and longer steps as the evidence grows."""
+    @property
+    def trees(self) -> dict[str, Any]:
+        """At T-mall's size, these come to about what the contest's winners used."""
         return {
-            "max_depth": 3 + int(np.digitize(self.effective_rows, [150, 3_000, 6_000])),
-            "min_child_weight": self._interpolate({80: 1, 16_000: 200}) * self.overlap,
-            "eta": self._interpolate({3_000: 0.04, 100_000: 0.12}),
-            "colsample_bytree": self._interpolate({100: 0.12, 300: 0.25}),
-            "monotone_constraints": tuple(directions.tolist()),
+            # One more level for five times the evidence, and no leaf with under an eightieth of it.
+            "max_depth": int(np.clip(round(np.log(max(self.effective_rows, 1)) / np.log(5)), 3, 6)),
+            "min_child_weight": float(np.clip(self.effective_rows / 80, 1, 200)) * self.overlap,
+            "eta": self.eta,
+            # Most features have near copies, so each tree needs few of them, and coarse bins.
+            "colsample_bytree": 0.25,
+            "max_bin": 64,
+            # Labels are mostly noise: shrink small leaves, and let each tree see other rows.
             "lambda": 30,
             "subsample": 0.7,
-            "max_bin": 64,
         }
-
-    def _interpolate(self, at_rows: dict[int, float]) -> float:
-        return float(np.interp(self.effective_rows, list(at_rows), list(at_rows.values())))

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xgboost as xgb
 
 from features.errors import InputError
 
-Batch = tuple[np.ndarray, np.ndarray]
+
+class Batch(NamedTuple):
+    rows: np.ndarray
+    labels: np.ndarray
+    # The margins that the trees start from, in place of a constant.
+    offsets: np.ndarray | None = None
 
 
 class _Batches(xgb.DataIter):
@@ -25,7 +30,7 @@ class _Batches(xgb.DataIter):
 
     def next(self, input_data: Callable[..., None]) -> bool:
         if batch := next(self.remaining, None):
-            input_data(data=batch[0], label=batch[1])
+            input_data(data=batch.rows, label=batch.labels, base_margin=batch.offsets)
         return batch is not None
 
 
@@ -47,36 +52,33 @@ def fit_trees(
     validation: Batch | None = None,
     patience: int = 50,
     fewest_rounds: int = 0,
-    weights: np.ndarray | None = None,
     binned_by: np.ndarray | None = None,
 ) -> xgb.Booster:
-    """Logistic trees on `(rows, labels)` batches. With `validation`, only the rounds up to its best are kept.
+    """Logistic trees, unless `parameters` say otherwise. With `validation`, only the rounds up to its best are kept.
 
-    `weights` says how often each feature is offered to a tree. `binned_by` holds some rows to take the features'
-    bins from, which for all rows costs as much as a hundred rounds.
+    `binned_by` holds some rows to take the features' bins from, which for all rows costs as much as a hundred rounds.
     """
     bins = parameters.get("max_bin", 256)
     sketch = None if binned_by is None else xgb.QuantileDMatrix(binned_by, max_bin=bins)
     training = xgb.QuantileDMatrix(_Batches(batches), max_bin=bins, ref=sketch)
-    training.set_info(feature_weights=weights)
     # Not binned: XGBoost predicts binned rows several times more slowly.
-    watched = [(xgb.DMatrix(*validation), "validation")] if validation else []
+    watched = [(xgb.DMatrix(*validation[:2], base_margin=validation.offsets), "validation")] if validation else []
     stopping = [_Stopping(patience, fewest_rounds)] if validation else []
     parameters = {"objective": "binary:logistic"} | parameters
     return xgb.train(parameters, training, rounds, evals=watched, callbacks=stopping, verbose_eval=False)
 
 
-def margins(trees: xgb.Booster, rows: np.ndarray) -> np.ndarray:
-    """Log-odds."""
-    return trees.inplace_predict(rows, predict_type="margin")
+def margins(trees: xgb.Booster, rows: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
+    return trees.inplace_predict(rows, predict_type="margin", base_margin=offsets)
 
 
-def save_trees(trees: xgb.Booster, folder: Path) -> None:
-    (folder / "trees.ubj").write_bytes(trees.save_raw("ubj"))
+def save_trees(trees: xgb.Booster, folder: Path, name: str = "trees") -> None:
+    (folder / f"{name}.ubj").write_bytes(trees.save_raw("ubj"))
 
 
-def load_trees(folder: Path, remedy: str) -> xgb.Booster:
+def load_trees(folder: Path, remedy: str, name: str = "trees") -> xgb.Booster:
+    path = folder / f"{name}.ubj"
     try:
-        return xgb.Booster(model_file=folder / "trees.ubj")
+        return xgb.Booster(model_file=path)
     except xgb.core.XGBoostError:
-        raise InputError(f"{folder / 'trees.ubj'} is missing or damaged. Restore it, or run `{remedy}`.") from None
+        raise InputError(f"{path} is missing or damaged. Restore it, or run `{remedy}`.") from None

@@ -1,0 +1,21 @@
+-- One row a cutoff and a pair of the sample that bought again: on how many days, for how much, and how soon and late.
+select
+    cutoff,
+    user_id,
+    merchant_id,
+    count_if(is_purchase)::integer as label_orders,
+    -- Net of the horizon's returns. Rounded, since sums in another order differ in their last digits.
+    greatest(round(coalesce(sum(amount), 0), 4), 0)::double as label_spend,
+    (min(if(is_purchase, day, null)) - cutoff)::integer as label_days,
+    (max(if(is_purchase, day, null)) - cutoff)::integer as label_last_days
+from (
+    select user_id, merchant_id, day, amount, true as is_purchase from {{ days }}
+    union all
+    select user_id, merchant_id, day, -amount, false from events where action = {{ RETURN }}
+)
+join cutoffs on {% include "intermediate/label.sql" %}
+
+where {% include "intermediate/sampled.sql" %}
+
+group by cutoff, user_id, merchant_id
+having label_orders > 0
