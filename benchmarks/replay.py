@@ -49,11 +49,14 @@ def main(*names: str) -> None:
         with tempfile.TemporaryDirectory() as folder:
             shop, days = open_shop(name, Path(folder))
             nights, aucs = replay(shop, days).values(), read_history(shop.out).outcomes["auc"]
+            totals = read_history(shop.out).forecast_outcomes
+            held = totals["actual"].is_between(totals["low"], totals["high"]).sum()
             print(
                 f"{name}: {len(days)} nights, {len(nights)} with something new, "
                 f"{sum(bool(night.challenger) for night in nights)} trainings, "
                 f"{sum(len(night.warnings) for night in nights)} warnings, "
                 f"{len(aucs)} realised results (AUC {aucs.min()} to {aucs.max()}), "
+                f"{len(totals)} closed totals, {held} in range, "
                 f"largest PSI {read_history(shop.out).drift['psi'].max():.2f}, "
                 f"largest gap to a clean build's scores {shop.gap_to_clean_build():.1e}"
             )

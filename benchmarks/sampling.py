@@ -12,6 +12,7 @@ from pathlib import Path
 import polars as pl
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.league import events_of
 from benchmarks.measuring import LEAGUE
 from features.cohorts import training_cohorts
 from features.demo import write_demo
@@ -47,10 +48,7 @@ def compare(name: str, settings: Settings, *, is_forced: bool = False) -> str:
 
 def real_logs(work: Path) -> Iterator[tuple[str, Settings]]:
     for name, horizon in HORIZONS.items() if LEAGUE.is_dir() else ():
-        path = LEAGUE / f"logs/{name}.parquet"
-        events = {"path": path, "user": "customer", "time": "date"} | {
-            key: key for key in list(pl.read_parquet_schema(path))[2:]
-        }
+        events = events_of(LEAGUE / f"logs/{name}.parquet")
         yield name, load_settings(events=events, target={"horizon_days": horizon}, out=work / name)
 
 

@@ -22,7 +22,7 @@ def trade() -> Iterator[Feature]:
         ("shop_age_days", f"the log is {N} days old"),
         ("shop_buy_days_365d", f"all customers together bought on {N} days in the last 365"),
         ("shop_recent_share", f"the last horizon had {P} of the usual buyers"),
-        ("shop_season_share", f"a year ago, the days of the horizon had {P} of the usual buyers"),
+        ("shop_season_share", f"a year ago, the days of the horizon had {P} of the usual buyers, growth aside"),
     ):
         sql = f"(${name}::double[])[list_position($cutoffs::date[], cutoff)]"
         yield Feature(name, "trade", sql, meaning, needs=NEEDS, is_intermediate=True)

@@ -8,6 +8,8 @@ import numpy as np
 from features.cohorts.cutoffs import YEAR_DAYS, is_in_holes, one_off
 from features.staging.gaps import find_holes
 
+FEWEST_COMPARED_DAYS = 7
+
 
 def trade_at(cutoffs: Sequence[date], buyers: dict[date, int], horizon_days: int) -> dict[str, list[float]]:
     """The values of the catalog's TRADE, one for each cutoff. `buyers` is `Log.buyers`."""
@@ -26,10 +28,13 @@ def trade_at(cutoffs: Sequence[date], buyers: dict[date, int], horizon_days: int
 
 
 def _season_share(daily: np.ndarray, horizon_days: int) -> float:
-    """1 unless the log has at least half of last year's horizon."""
+    """A growing shop had fewer buyers a year ago in any season, which is allowed for. 1 until the log can show that."""
+    compared = min(len(daily) - YEAR_DAYS, YEAR_DAYS)
+    if compared < FEWEST_COMPARED_DAYS:
+        return 1.0
+    growth = _share_of_usual(daily[-compared:], daily[:-YEAR_DAYS][-compared:])
     year = daily[-YEAR_DAYS:]
-    then = year[: max(len(year) - YEAR_DAYS + horizon_days, 0)]
-    return _share_of_usual(then, year) if 2 * len(then) >= horizon_days else 1.0
+    return _share_of_usual(year[:horizon_days], year) * max(growth, 1)
 
 
 def _share_of_usual(days: np.ndarray, year: np.ndarray) -> float:

@@ -82,8 +82,12 @@ class Plan:
 
     @property
     def merged(self) -> dict[str, Summary]:
-        """The tables that are made from all buckets together, and the summary that each serves."""
-        return {one.factors or one.name: one for one in self.summaries if one.factors or one.subject.spans_buckets}
+        """The tables that are made from all buckets together, and the summary that each serves.
+
+        The items' comes first. It takes longest, so the others can be made beside it.
+        """
+        summaries = sorted(self.summaries, key=lambda one: one.subject.name != "item")
+        return {one.factors or one.name: one for one in summaries if one.factors or one.subject.spans_buckets}
 
     @property
     def carried(self) -> list[str]:

@@ -31,7 +31,7 @@ def why_misfit(champion: Run, settings: Settings, staged: tuple[Log, Workers] | 
     if then.name != now.name:
         return f"The champion was trained on {then.name}."
     needed = ModelRecord.read(champion.model_folder).ranker.get("features", ())
-    if lost := set(needed) - {*CLASSIC, *CONTEXT, *full_recipe(now.has | {"orders"})}:
+    if lost := set(needed) - {*CLASSIC, *CONTEXT, *full_recipe(now.has | now.traits)}:
         return f"The champion read features that the input no longer gives, such as {min(lost)}."
     before, after = _meaning(then), _meaning(now)
     if key := next((key for key in before if before[key] != after[key]), None):

@@ -24,14 +24,23 @@ def test_an_export_becomes_a_campaign_list(command, server, tmp_path):
     (tmp_path / "stop.txt").write_text(f"{keenest}\n")
     flags = ("--config", write_shop(tmp_path, orders, CAMPAIGN), "--out", out)
     said = command("train", *flags).out
-    assert '"most recent first"' in said and '"most frequent first"' in said and "Skipped classic/none" in said
+    assert (
+        "the strongest of 4 baselines" in said and "BG/NBD with Gamma-Gamma" in said and "Skipped classic/none" in said
+    )
     command("score", *flags)
 
     scores, listed = pl.read_parquet(out / "scores.parquet"), pl.read_parquet(out / "campaign.parquet")
     assert set(scores["user_id"]) == set(orders["customer"])
     table = features.build(config=flags[1], out=tmp_path / "notebook")
     in_notebook = modeling.score(modeling.train(table, recipe="full"), table.filter("is_scored"))
-    assert_frame_equal(scores, in_notebook.drop("cutoff"))
+    customers = pl.read_csv(out / "customers.csv", schema_overrides={"user_id": pl.String}, try_parse_dates=True)
+    assert_frame_equal(customers[:, :6], in_notebook.drop("cutoff"))
+    assert_frame_equal(scores, customers[:, :3])
+    assert customers.columns[6:] == ["last_purchase", "purchase_days", "usual_gap_days", "spend"]
+    forecast = pl.read_csv(out / "forecast.csv")
+    assert forecast["expected"].to_list() == pytest.approx(customers[:, 2:5].sum().row(0), abs=0.01)
+    assert forecast["expected"].is_between(forecast["low"], forecast["high"], "none").all()
+    assert forecast["covers"][0].startswith(f"Existing customers only: the {len(scores)} customers")
     best = scores.filter(pl.col("user_id") != keenest).sort("prob", descending=True).head(40)
     assert listed["user_id"].to_list() == best["user_id"].to_list()
     expected = orders.group_by(user_id="customer").agg(
@@ -86,7 +95,7 @@ def test_a_sample_trains_and_everyone_is_scored(command, server, tmp_path):
     flags = ("--config", write_shop(tmp_path, orders), "--out", out)
     assert "Raise --sample-customers" in command("train", *flags, "--sample-customers", 1, status=2).err
     first, second = (command("train", *flags, "--sample-customers", 200).out for _ in range(2))
-    assert "Training took a random" in first and "at 2 cutoffs" in first
+    assert "Training took a random" in first
     assert "is now" in first and "is still" in second
     tested = pl.read_parquet(max(out.glob("runs/*/predictions.parquet")))
     assert tested["user_id"].n_unique() == pytest.approx(200, rel=0.2)

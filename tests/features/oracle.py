@@ -1,11 +1,13 @@
 """Every feature of a pair, computed the slow and obvious way. It shares no logic with sql/ or the catalog."""
 
 from collections import Counter, defaultdict, namedtuple
+from datetime import timedelta
 from itertools import pairwise
 from operator import attrgetter
 from statistics import fmean, linear_regression, median, pstdev, stdev
 
 import numpy as np
+import polars as pl
 
 # `ago` counts days back from the cutoff, and `action` is click, cart, buy, favorite or return.
 Event = namedtuple("Event", "user merchant item category brand ago action quantity amount", defaults=(None, None))
@@ -124,19 +126,62 @@ def rhythm(buys):
     }
 
 
+def cycle(buys, cutoff, horizon):
+    days = sorted({event.ago for event in buys})
+    gaps = [older - newer for newer, older in pairwise(days)]
+    # Each purchase day's anniversaries, in days after the cutoff.
+    returns = [[365 * years - ago for years in range(1, 9)] for ago in days]
+    apart = [min(abs(day - horizon // 2) for day in theirs) for theirs in returns]
+    weight = sum(2 ** -((distance / 35) ** 2) for distance in apart if distance <= 182)
+    last = cutoff - timedelta(days[0]) if days else None
+    renewal = pl.Series([last], dtype=pl.Date).dt.offset_by("1mo").item()
+    return {
+        "gap_median": of(median, gaps),
+        "gap_spread": stdev(gaps) / fmean(gaps) if len(gaps) > 1 else None,
+        "due_days": median(gaps) - days[0] if gaps else None,
+        "month_due_days": max((renewal - cutoff).days, 0) if days else 0,
+        "season_buy_days": sum(any(0 < day <= horizon for day in theirs) for theirs in returns),
+        "season_weight": weight,
+        "season_share": over(weight, len(days)),
+        "anniversary_days": of(min, [day for theirs in returns for day in theirs if day > 0]),
+    }
+
+
+def trade(buys, horizon):
+    buyers = Counter(ago for _, ago in {(event.user, event.ago) for event in buys})
+    age = max(buyers) + 1
+
+    def beside(days, usual):
+        days, usual = ([buyers[ago] for ago in agos if ago < age] for agos in (days, usual))
+        return (sum(days) + 5) / (fmean(usual) * len(days) + 5)
+
+    season = 1
+    if age >= 371:
+        compared = min(age - 364, 364)
+        growth = beside(range(compared), range(364, 364 + compared))
+        season = beside(range(364 - horizon, 364), range(364)) * max(growth, 1)
+    return {
+        "age_days": age,
+        "buy_days_365d": sum(buyers[ago] for ago in range(365)),
+        "recent_share": beside(range(horizon), range(364)),
+        "season_share": season,
+    }
+
+
 def spend(buys, returns):
     def money(events):
         return sum(event.amount or 0 for event in events)
 
     baskets = [basket for _, basket in sorted(groups(buys, lambda event: event.ago).items())]
     amounts, units = [money(basket) for basket in baskets], sum(event.quantity or 0 for event in buys)
-    net = money(buys) - money(returns)
+    net, weights = money(buys) - money(returns), [2 ** (-basket[0].ago / 180) for basket in baskets]
     return {
         "basket_lines": over(len(buys), len(baskets)),
         "basket_units": over(units, len(baskets)),
         "basket_mean": of(fmean, amounts),
         "basket_max": of(max, amounts),
         "basket_last": amounts[0] if amounts else None,
+        "basket_recent": fmean(amounts, weights) if amounts else None,
         "unit_price": over(money(buys), units),
         "spend": net,
         "spend_90d": money(within(buys, 90)) - money(within(returns, 90)),
@@ -220,15 +265,20 @@ def likeness(theirs, merchant, vectors):
 
 
 class Oracle:
-    """`profiles` has each user's gender and age. `limits` has those of a user and a merchant, by action."""
+    """`profiles` has each user's gender and age. `limits` has those of a user and a merchant, by action.
 
-    def __init__(self, events, profiles=None, limits=None):
+    A shop's log also needs the `cutoff` and the days of the `horizon`.
+    """
+
+    def __init__(self, events, profiles=None, limits=None, cutoff=None, horizon=None):
+        self.cutoff, self.horizon = cutoff, horizon
         past = [event for event in events if event.ago >= 0]
         self.events = [event for event in past if event.action != "return"]
         self.buys, self.returns = where(past, action="buy"), where(past, action="return")
         self.profiles, self.limits = profiles or {}, limits or {}
         self.vectors = {"visits": merchant_vectors(self.events), "purchases": merchant_vectors(self.buys)}
         self.markets = {}
+        self.trade = named("shop", trade(self.buys, horizon)) if horizon else {}
 
     def features(self, user, merchant):
         theirs, its = where(self.events, user=user), where(self.events, merchant=merchant)
@@ -239,6 +289,8 @@ class Oracle:
         for subject, keys in (("user", {"user": user}), ("pair", {"user": user, "merchant": merchant})):
             buys = where(self.buys, **keys)
             found |= named(subject, rhythm(buys) | spend(buys, where(self.returns, **keys)))
+            if self.horizon:
+                found |= named(subject, cycle(buys, self.cutoff, self.horizon)) | self.trade
         for subject, quality, events in (("user", "vitality", theirs), ("merchant", "popularity", its)):
             weighted = sum(WEIGHTS[event.action] for event in events)
             found |= {f"{key}_{quality}": over(weighted, distinct(events, key)) or 0 for key in ("category", "brand")}

@@ -11,7 +11,7 @@ from features.catalog import ALL_FEATURES, FEATURES
 from features.catalog.declaration import USER, N, Summary, X
 from features.catalog.dictionary import dictionary
 from features.catalog.drivers import drivers
-from features.cohorts import backtest
+from features.cohorts import cutoffs
 from tests.conftest import ROOT
 from tests.logs import random_orders, write_shop
 
@@ -34,11 +34,11 @@ def test_every_driver_is_a_feature():
 
 
 def test_a_derived_feature_reads_nothing_but_its_inputs():
-    derived = [feature for feature in FEATURES.values() if not feature.summary and feature.sql != feature.name]
+    derived = [feature for feature in FEATURES.values() if not feature.summary and feature.inputs]
     assert derived
     with duckdb.connect() as db:
         for feature in derived:
-            inputs = ", ".join(f"1 as {name}" for name in feature.inputs)
+            inputs = ", ".join(["current_date as cutoff", *(f"1 as {name}" for name in feature.inputs)])
             [statement] = db.extract_statements(f"select {feature.sql} from (select {inputs})")
             # DuckDB refuses a statement that names any other column.
             assert db.execute(statement, dict.fromkeys(statement.named_parameters, 1)).fetchall(), feature.name
@@ -67,4 +67,4 @@ def test_the_documented_declarations_add_features(monkeypatch, tmp_path):
 
 
 def test_the_worked_example_of_cutoffs():
-    assert doctest.testmod(backtest) == (0, 2)
+    assert doctest.testmod(cutoffs) == (0, 2)

@@ -1,6 +1,6 @@
 """The paths that only large logs take, with their thresholds lowered."""
 
-from datetime import timedelta
+from itertools import pairwise
 
 import polars as pl
 from polars.testing import assert_frame_equal
@@ -38,15 +38,18 @@ def test_parts_of_several_buckets_change_nothing(tmall, tmp_path, monkeypatch):
     assert_frame_equal(table, tmall.table)
 
 
-def test_older_cutoffs_are_left_out_once_there_are_enough_pairs(tmp_path, monkeypatch):
-    settings = load_settings(write_shop(tmp_path, random_orders()), out=tmp_path / "out")
+def test_cutoffs_span_the_log_and_last_years_is_among_the_last_to_go(tmp_path, monkeypatch):
+    settings = load_settings(write_shop(tmp_path, random_orders(customers=50, days=900)), out=tmp_path / "out")
     workers = Workers(settings.cache)
     log = stage(settings, workers)
-    tested, *earlier = training_cohorts(settings, log, workers)
-    assert [tested.cutoff - cohort.cutoff for cohort in earlier] == [timedelta(days) for days in range(10, 91, 10)]
 
-    # The first two have labels that overlap the test's, and are built only where pairs are scarce.
-    first, second, third = earlier[2:5]
-    for enough, taken in ((first.pairs + second.pairs, []), (first.pairs + second.pairs + 1, [third])):
-        monkeypatch.setattr("features.cohorts.backtest.MOST_ROWS", enough)
-        assert training_cohorts(settings, log, workers) == [tested, first, second, *taken]
+    def days_back():
+        return [(log.last_day - cohort.cutoff).days for cohort in training_cohorts(settings, log, workers)]
+
+    everything = days_back()
+    assert everything[:8] == [30, 40, 50, 60, 70, 80, 90, 121] and {364, 394, 728, 849} <= set(everything)
+    monkeypatch.setattr("features.cohorts.backtest.MOST_ROWS", 1)
+    assert days_back() == [30, 60, 364]
+    monkeypatch.setattr("features.cohorts.backtest.MOST_ROWS", 400)
+    some = days_back()
+    assert {30, 60, 364} < set(some) < set(everything) and max(later - one for one, later in pairwise(some)) < 190

@@ -50,7 +50,7 @@ def test_a_marketplace_agrees_with_the_oracle_at_an_earlier_cutoff(marketplace):
     cutoff = marketplace.table.drop_nulls("label")["cutoff"].max()
     rows = marketplace.table.filter(cutoff=cutoff).gather_every(9)
     limits = {"user": {"buys": 40, "clicks": 25}, "merchant": {"clicks": 30, "carts": 5}}
-    assert_agreement(rows, Oracle(shop_events(marketplace.lines, cutoff), limits=limits))
+    assert_agreement(rows, Oracle(shop_events(marketplace.lines, cutoff), limits=limits, cutoff=cutoff, horizon=190))
 
 
 @pytest.mark.parametrize("has_merchants", [True, False])
@@ -67,7 +67,9 @@ def test_purchases_alone_agree_with_the_oracle_at_every_cutoff(marketplace, tmp_
     table = features.build(config=config, out=tmp_path / "out")
     assert table["cutoff"].n_unique() > 5
     for (cutoff,), rows in table.partition_by("cutoff", as_dict=True).items():
-        assert_agreement(rows.gather_every(len(rows) // 20), Oracle(shop_events(lines, cutoff)))
+        assert_agreement(
+            rows.gather_every(len(rows) // 20), Oracle(shop_events(lines, cutoff), cutoff=cutoff, horizon=50)
+        )
 
 
 def test_no_feature_or_family_is_left_out(tmall, marketplace):

@@ -5,11 +5,12 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from features.cohorts import scoring_cohort, training_cohorts
-from features.cohorts.sampling import sample_of_log
+from features.cohorts.sampling import rows_wanted
 from features.schema import KEYS
 from features.settings import load_settings
 from features.table.build import build_table
 from features.table.export import staged_cohorts
+from tests.logs import random_orders, write_shop
 
 
 def sampled(built, cohorts_of=training_cohorts, **flags):
@@ -33,12 +34,20 @@ def test_a_sample_has_whole_customers_whose_features_still_see_everyone(request,
 
 def test_scoring_takes_no_sample(marketplace):
     rows = sampled(marketplace, scoring_cohort, sample_customers=12)
-    assert_frame_equal(rows.sort(KEYS), marketplace.table.filter("is_scored").sort(KEYS))
+    assert_frame_equal(
+        rows.sort(KEYS), marketplace.table.filter("is_scored").drop(pl.col("^label_(orders|spend|.*days)$")).sort(KEYS)
+    )
 
 
-@pytest.mark.parametrize(
-    ("pairs", "positives", "expected"),
-    [(15_000, 7_000, 15_000), (10**6, 500_000, 20_000), (10**6, 900_000, 50_000), (10**6, 0, 80_000)],
-)
-def test_the_default_sample_grows_where_an_outcome_is_rare(pairs, positives, expected):
-    assert sample_of_log(load_settings(), pairs, pairs, positives).share * pairs == pytest.approx(expected)
+@pytest.mark.parametrize(("positives", "expected"), [(500_000, 150_000), (900_000, 300_000), (0, 400_000)])
+def test_the_default_sample_grows_where_an_outcome_is_rare(positives, expected):
+    assert rows_wanted(10**6, positives) == expected
+
+
+def test_many_customers_give_way_to_a_dozen_cutoffs(tmp_path, monkeypatch):
+    monkeypatch.setattr("features.cohorts.backtest.rows_wanted", lambda *_: 1_200)
+    settings = load_settings(write_shop(tmp_path, random_orders(days=800)), out=tmp_path / "out")
+    with staged_cohorts(settings) as (log, of_everyone, _, workers):
+        cohorts = training_cohorts(settings, log, workers)
+    assert len(cohorts) == 12 < len(of_everyone)
+    assert cohorts[0].pairs == pytest.approx(100, rel=0.25) and of_everyone[0].pairs > 400

@@ -46,6 +46,21 @@ def test_a_day_is_one_purchase_and_only_known_returns_reduce_spend(tmp_path):
     assert row["007"]["user_returned_share"] == 0.25
 
 
+def test_the_labels_count_days_and_net_spend_within_the_horizon(tmp_path):
+    lines = {
+        "twice": [(73, 1, 10.0), (73, 1, 5.0), (100, 1, 20.0), (90, -1, -4.0), (70, -1, -1.0)],
+        "refunded": [(80, 1, 10.0), (81, -1, -50.0)],
+        "returner": [(81, -1, -5.0)],
+    }
+    rows = backtest_rows(tmp_path, [(name, *line) for name in lines for line in [(10, 1, 50.0), *lines[name]]])
+    labels = ("label", "label_orders", "label_spend", "label_days", "label_last_days")
+    assert {name: [rows[name][label] for label in labels] for name in lines} == {
+        "twice": [1, 2, 31, 3, 30],
+        "refunded": [1, 1, 0, 10, 10],
+        "returner": [0, 0, 0, None, None],
+    }
+
+
 def test_the_window_takes_its_last_day_and_not_the_one_before(tmp_path):
     rows = backtest_rows(tmp_path, [("in", 31, 1, 1.0), ("out", 30, 1, 1.0)], "window_days = 40")
     assert set(rows) == {"in", "steady"}

@@ -70,11 +70,12 @@ def test_the_nights_carry_on(stored, command, server):
 
     said = command("nightly", "--config", "shop/shop.toml", "--out", out).out
 
-    assert "No retraining was due" in said and (out / "champion.json").read_text() == champion
+    assert "The champion gave only prob" in said and (out / "champion.json").read_text() != champion
+    assert "expected_spend" in pl.read_csv(out / "customers.csv").columns
     new_drift, new_outcomes = (pl.read_parquet(out / f"current/{name}.parquet") for name in ("drift", "outcomes"))
     assert_frame_equal(new_drift.head(len(drift)), drift)
     assert_frame_equal(new_outcomes.head(len(outcomes)), outcomes)
-    assert str(new_drift["as_of"][-1]) == day.stem and new_drift["psi"][-1] > 0
+    assert str(new_drift["as_of"][-1]) == day.stem and new_drift["psi"][len(drift)] > 0
     both = pl.read_parquet(out / "campaign.parquet").join(groups, on="user_id")
     assert len(both) > 50 and both["group"].to_list() == both["group_right"].to_list()
     # The second stored night's horizon closes tonight.
@@ -83,6 +84,16 @@ def test_the_nights_carry_on(stored, command, server):
     scored = pl.read_parquet(sorted(out.glob("scorings/*"))[1] / "scores.parquet")
     buyers = orders.filter(pl.col("day") > realised["as_of"], pl.col("quantity") > 0)["customer"]
     assert realised["positives"] == len(set(buyers) & set(scored["user_id"])) > 0
+
+
+def test_a_champion_without_forecasts_gives_prob_and_a_rollback_to_it_holds(stored, command, server):
+    out, flags = stored / "shop/out", ("--config", "shop/shop.toml", "--out", "shop/out")
+    old, before = read_champion(out), pl.read_parquet(out / "scores.parquet")
+    assert "gives only prob" in command("score", *flags).out
+    assert_frame_equal(by_pair(pl.read_parquet(out / "customers.parquet")), by_pair(before), abs_tol=1e-6)
+    assert "is promoted" in command("nightly", *flags).out and (out / "forecast.csv").exists()
+    command("runs", "--out", out, "--promote", old.id)
+    assert "No retraining was due" in command("nightly", *flags).out and not (out / "forecast.csv").is_symlink()
 
 
 def test_a_night_retrains_where_the_same_files_now_give_other_events(stored, command, server, one_training_cutoff):

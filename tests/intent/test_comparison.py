@@ -14,13 +14,14 @@ from flows.intent.models.preparation import fit_logs, fit_selected
 from flows.intent.settings import MODELS, IntentSettings, Selected
 from flows.intent.visits import read_visits
 from flows.modeling.evaluation.calibration import log_loss
+from flows.modeling.recipes.trees import Batch
 from tests.intent.conftest import compare
 
 
 @pytest.fixture(scope="module")
 def data(table):
     rows, labels = fit_logs(table)(table), table[LABEL].cast(pl.Int8).to_numpy()
-    return TrainingData(rows[:1500], labels[:1500], (rows[1500:], labels[1500:]), 0, 1, is_resampled=False)
+    return TrainingData(rows[:1500], labels[:1500], Batch(rows[1500:], labels[1500:]), 0, 1, is_resampled=False)
 
 
 def test_every_model_is_judged_on_the_same_real_rows(outcome, table):
@@ -69,7 +70,7 @@ def test_the_network_keeps_its_best_epoch_and_ignores_months_it_never_saw(data, 
     losses = [epoch["validation_loss"] for epoch in network.epochs]
     assert [len(biases) for biases in network.biases] == [16, 8, 1]
     assert len(losses) > PATIENCE and losses[-1] > min(losses)
-    rows, labels = data.validation
+    rows, labels, _ = data.validation
     shift = np.log(labels.mean() / (1 - labels.mean()) * (1 - data.labels.mean()) / data.labels.mean())
     assert log_loss(labels, network.margins(rows) + shift) == pytest.approx(min(losses))
     assert preparation.levels["Month"] == list(MONTHS)

@@ -17,6 +17,7 @@ from flows.modeling.evaluation.splits import split_by_group, split_by_time
 from flows.modeling.recipes.classic import Projection
 from flows.modeling.recipes.encoding import Encoding
 from flows.modeling.recipes.linear import Linear
+from flows.modeling.recipes.objectives import Problem, logistic
 from flows.modeling.recipes.samplers import resample
 from flows.modeling.rows import Rows
 
@@ -150,7 +151,7 @@ def test_the_linear_model_is_ridge_logistic_regression():
     random = np.random.default_rng(1)
     dense = np.column_stack([margins, margins + random.normal(size=len(labels))]).clip(-3, 3).astype(np.float32)
     groups = np.eye(5)[random.integers(5, size=len(labels))]
-    ours = Linear.fit(dense, sparse.csr_array(groups), np.full(7, 0.1), labels)
+    ours = Linear.fit(dense, sparse.csr_array(groups), np.full(7, 0.1), Problem.of(logistic, labels))
     theirs = LogisticRegression(C=0.01, tol=1e-8).fit(np.hstack([dense, groups]), labels)
     assert np.r_[ours.weights, ours.effects] == pytest.approx(theirs.coef_[0], abs=2e-3)
 

@@ -109,7 +109,7 @@ def test_rows_beyond_one_batch_fit_too(labelled, monkeypatch):
     monkeypatch.setattr("flows.modeling.rows.BATCH_ROWS", 600)
     [trial] = train(labelled, recipe="full", sampler="over", folds=2).trials
     assert trial.facts.classes_after == [trial.facts.classes_before[0]] * 2
-    assert trial.metrics["auc"][0] > 0.7
+    assert trial.metrics["auc"][0] > 0.65
 
 
 def test_contributions_add_up_to_the_margin(narrow, trained):

@@ -24,7 +24,7 @@ from tests.nightly.shop import DAY, replay
 def test_a_replay_retrains_reports_prunes_and_equals_a_clean_build(shop, prefect_env):
     shop.configure(HORIZON, retrain_days=4, keep_runs=1, keep_scorings=1)
     first, first_run = live_scoring(shop.out), read_champion(shop.out)
-    scores, campaign = first.table("scores"), first.table("campaign")
+    scores, campaign, forecast = map(first.table, ("scores", "campaign", "forecast"))
     foreign = [first_run.folder / "models/notes.txt", shop.out / "cache/features/mine.txt", first.folder / "scores.csv"]
     for path in foreign:
         path.write_text("mine")
@@ -44,6 +44,14 @@ def test_a_replay_retrains_reports_prunes_and_equals_a_clean_build(shop, prefect
     assert realised["positives"] == sum(labels)
     assert realised["auc"] == pytest.approx(roc_auc_score(labels, scores["prob"]))
     assert realised["target_rate"] == pytest.approx(len(buyers & set(targets)) / len(targets))
+    theirs = shop.orders.filter(
+        DAY.is_between(LATER[0], FIRST + timedelta(HORIZON)), pl.col("CustomerID").is_in(set(scores["user_id"]))
+    )
+    totals = history.forecast_outcomes.filter(as_of=FIRST)
+    assert totals["expected"].to_list() == forecast["expected"].to_list() and len(history.forecast_outcomes) == 9
+    assert totals["actual"].to_list() == pytest.approx(
+        [sum(labels), len(theirs), theirs["Quantity"].dot(theirs["UnitPrice"])]
+    )
     with get_client(sync_client=True) as client:
         assert any(one.key == "outcomes" and str(FIRST) in one.data for one in client.read_latest_artifacts())
 
@@ -127,3 +135,4 @@ def test_tmall_files_are_never_stale_and_await_no_outcome(server, tmp_path):
     nightly(data=tmp_path / "data", config=tmp_path / "settings.toml", out=tmp_path / "out", as_of="2015-06-01")
     assert len(pl.read_csv(tmp_path / "out/scores.csv")) == len(pl.read_csv(tmp_path / "data/test_format1.csv"))
     assert read_history(tmp_path / "out").outcomes.is_empty()
+    assert not (tmp_path / "out/forecast.csv").exists()

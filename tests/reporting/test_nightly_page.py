@@ -40,8 +40,8 @@ OUTCOMES = pl.DataFrame({"as_of": day} | RANKING | CAMPAIGN | EFFECT for day in 
 
 @pytest.fixture
 def night(open_report, tmp_path):
-    def night(drift, outcomes):
-        write_nightly_page(path := tmp_path / "report.html", SCORING, History(NIGHT, drift, outcomes), 0.25)
+    def night(*tables):
+        write_nightly_page(path := tmp_path / "report.html", SCORING, History(NIGHT, *tables), 0.25)
         return open_report(path)
 
     return night
@@ -56,6 +56,16 @@ def test_a_year_of_nights(night):
     assert rows[0] == ["user_buy_days", "bought on N days", "0.600"]
     assert ["2024-10-01", "270", "30", "60.0%", "50.0%", "+10.0", "-8.0 to +28.0", "+26.0"] in rows
     assert rows[-1] == ["Events", "2024-01-01.csv, 2024-01-02.csv, 2024-01-03.csv and 362 more", "3,650", "3,650", "0"]
+
+
+def test_forecasts_stand_beside_what_happened(night):
+    figures = {"expected": 1200.4, "low": 1000.0, "high": 1500.0, "actual": 1111.0}
+    totals = pl.DataFrame(
+        {"as_of": day, "total": name} | figures for day in NIGHTS[:40] for name in ("orders", "spend")
+    )
+    page = night(DRIFT, OUTCOMES, totals)
+    assert chart_titles(page)[-2:] == ["Orders", "Spend"]
+    assert ["2024-02-09", "orders", "1,200", "1,000", "1,500", "1,111"] in cells(page.locator("tbody tr"))
 
 
 def drift_of(*nights):

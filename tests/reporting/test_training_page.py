@@ -49,9 +49,13 @@ def test_a_shop_gets_its_backtest_and_nothing_that_does_not_apply(shop, open_rep
     assert chart_titles(page) == [*CURVES, "Buys"]
     assert {row[0]: row[7] for row in cells(page.locator("table").first.locator("tbody tr"))} == {
         "full/none": f"{training.chosen.held_out.auc:.3f}",
-        "rule: most recent first": f"{training.rules[0].held_out.auc:.3f}",
-        "rule: most frequent first": f"{training.rules[1].held_out.auc:.3f}",
+        "recency rule": f"{training.rules[0].held_out.auc:.3f}",
+        "frequency rule": f"{training.rules[1].held_out.auc:.3f}",
+        "RFM score": f"{training.rules[2].held_out.auc:.3f}",
+        "BG/NBD": f"{training.rules[3].held_out.auc:.3f}",
     }
+    forecasts = cells(page.locator("section", has_text="The forecasts").locator("tbody tr"))
+    assert [row[0] for row in forecasts if row[1] == "model"] == ["prob", "expected_orders", "next_order_date"]
     text = page.inner_text("body")
     assert f"{HOSTILE}.csv" in text and "DEMO" not in text and "click farming" not in text
 

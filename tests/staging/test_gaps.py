@@ -96,6 +96,8 @@ def test_only_a_closure_of_two_years_is_yearly():
 def test_no_label_window_lies_in_a_hole():
     hole, target = Hole(day(650), day(720)), Target(horizon_days=30)
     cutoffs = plan_cutoffs(START, day(729), target, [hole])
-    assert (cutoffs[0], len(cutoffs)) == (day(629), 10)
+    assert cutoffs[0] == day(629) and cutoffs == sorted(set(cutoffs), reverse=True)
+    older = plan_cutoffs(START, day(1100), target, [hole])
+    assert day(736) in older and not [one for one in older if day(635) < one < day(705)]
     with pytest.raises(InputError, match=f"a hole from {day(650)}"):
         plan_cutoffs(day(600), day(729), target, [hole])

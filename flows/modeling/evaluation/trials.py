@@ -11,7 +11,7 @@ from features.schema import KEYS
 from flows.modeling.evaluation.calibration import Calibration, calibrate, fit_intercept
 from flows.modeling.evaluation.metrics import best_threshold, measure
 from flows.modeling.evaluation.splits import Fold
-from flows.modeling.evaluation.study import Study
+from flows.modeling.evaluation.study import FEWEST_FITTED, Study
 from flows.modeling.forecasts.level import Level
 from flows.modeling.model import RANKERS
 from flows.modeling.recipes.classic import Classic
@@ -24,8 +24,10 @@ METRICS = (
     *("rows", "positives", "precision", "recall", "f1", "f2", "auc", "auc_low", "auc_high"),
     *("average_precision", "brier", "lift_top10", "threshold"),
 )
-# From this many rows on, adding the validation rows gains less than a second fit is worth.
-REFIT_BELOW, FEWEST_OLDER_CUTOFFS = 100_000, 6
+# From so many rows on, adding the validation rows gains less than a second fit is worth.
+REFIT_BELOW = 100_000
+# In a backtest they are the most recent, which only a model with so many older cutoffs can do without.
+ENOUGH_CUTOFFS = 6
 # Unsampled, the full recipe's log-odds are nearly calibrated already. Those of the others can be far off.
 SLOPE_PRIOR_SDS, SLOPE_PRIOR_SD = {Candidate("full", "none"): 0.05}, 2.0
 
@@ -78,10 +80,7 @@ def try_candidate(study: Study, candidate: Candidate) -> Trial:
     for fold in study.folds:
         fit = ranker.fit(study.fittable(candidate.recipe, fold.fit), params, study.rows[fold.validation])
         validation = fit.ranker.margins(study.rows[fold.validation])
-        # In a short backtest the validation rows are the most recent, which the model can least do without.
-        if len(fold.fit) < REFIT_BELOW or (
-            study.is_backtest and study.rows[fold.fit].cutoffs.max() < FEWEST_OLDER_CUTOFFS
-        ):
+        if _gains_from_validation_rows(study, fold):
             fit = ranker.fit(study.fittable(candidate.recipe, fold.train), fit.params)
         train, test = (fit.ranker.margins(study.rows[part]) for part in (fold.train, fold.test))
         fold_results.append(
@@ -100,6 +99,12 @@ def try_candidate(study: Study, candidate: Candidate) -> Trial:
     )
     trial = trial_of(study, candidate.recipe, candidate.sampler, fold_results)
     return replace(trial, params=[fit.params for fit in fits], facts=facts)
+
+
+def _gains_from_validation_rows(study: Study, fold: Fold) -> bool:
+    if not study.is_backtest:
+        return len(fold.fit) < REFIT_BELOW
+    return len(fold.fit) < FEWEST_FITTED or study.rows[fold.fit].cutoffs.max() + 1 < ENOUGH_CUTOFFS
 
 
 def fold_result(

@@ -24,8 +24,8 @@ from flows.modeling.rows import Rows
 # What a table must have to be forecast from. One from a labels file has not.
 NEEDED = (*TRADE, *HABITS, "label_orders", "label_spend", "label_days", "label_last_days")
 RANGE = 0.8
-# A total moves about half as far as the log-odds: see `Level`.
-TOTAL_SCALE = 0.45
+# A total moves under half as far as the log-odds: see `Level`.
+TOTAL_SCALE = 0.4
 MOST_SCALING_ROWS = 10_000
 ESTIMATIONS = {target.name: target.estimation for target in TARGETS if target.estimation}
 
@@ -42,16 +42,16 @@ class Forecaster:
 
     @classmethod
     def fit(cls, rows: Rows, log_odds: np.ndarray, params: FitParams) -> "Forecaster":
-        has_spend = set(BASKETS) <= set(rows.table.columns) and rows.column("label_spend").sum() > 0
-        inputs, bought = HABITS + BASKETS * has_spend, np.flatnonzero(rows.column("label_orders") > 0)
+        inputs = tuple(name for name in (*HABITS, *BASKETS) if name in rows.table.columns)
+        bought = np.flatnonzero(rows.column("label_orders") > 0)
         some = bought[:: -(-len(bought) // MOST_SCALING_ROWS)]
         standardiser = Standardiser.fit(_raw(rows[some], inputs, log_odds[some]))
         forecaster = cls(Level.of_buying_again(rows, log_odds), inputs, standardiser, {}, {})
         frame, matrix = forecaster._read(rows, log_odds)
         regressions = {
-            name: Regression.fit(estimation, rows[bought], frame[bought], matrix[bought], params)
-            for name, estimation in ESTIMATIONS.items()
-            if has_spend or name != "expected_spend"
+            target.name: Regression.fit(target.estimation, rows[bought], frame[bought], matrix[bought], params)
+            for target in TARGETS
+            if target.estimation and target.is_shown_by(frame)
         }
 
         frame, ranges = frame.with_columns(prob=expit(log_odds)), {}

@@ -1,7 +1,7 @@
 """The level: how far a whole cohort will do better or worse than its customers' own features say.
 
 Each past cutoff shows one such shift. A Gaussian process carries them on to any other day, as the sum of chance, a
-slow drift, a yearly season, and an effect of the shop's trade. How large the first three are is the log's to say.
+slow drift, a yearly season, perhaps a break, and an effect of the shop's trade. The log says how large each is.
 A stored level is only its readings, so a change to the process needs a new format version.
 """
 
@@ -23,6 +23,8 @@ from flows.modeling.rows import Rows
 SPREADS, FACTORS = (0.2, 0.1, 0.2), (1 / 3, 1, 3)
 # The days over which a drift, and a season's shape, are forgotten. And the shortest season: a few weeks.
 DRIFT_DAYS, SHAPE_DAYS, SEASON_DAYS = 365, 3_000, 15
+# A shop may also change for good, as when it loses a channel: so many horizons before the log's end, by about so much.
+BREAKS_AGO, BREAK_SPREAD, BREAK_CHANCE = (1 / 3, 2 / 3, 1, 1.5, 2, 3), 1.0, 0.05
 # While the log is this young, histories are cut short, and a shift says little about later ones.
 YOUNG_DAYS, YOUNG_SPREAD = 120, 0.7
 
@@ -62,7 +64,9 @@ class Windows:
         cutoffs = rows[np.unique(rows.cutoffs, return_index=True)[1]].frame(["cutoff", *TRADE])
         starts = cutoffs["cutoff"].to_physical().to_numpy().astype(float)
         signals = [cutoffs.cast(dict.fromkeys(TRADE, pl.Float64)).select(one.value).to_series() for one in SIGNALS]
-        return cls(starts, starts + horizon_days, cutoffs["shop_age_days"].to_numpy(), np.column_stack(signals))
+        return cls(
+            starts, starts + horizon_days, cutoffs["shop_age_days"].to_numpy().astype(float), np.column_stack(signals)
+        )
 
     def __add__(self, other: "Windows") -> "Windows":
         return Windows(*(np.concatenate([vars(self)[one.name], vars(other)[one.name]]) for one in fields(self)))
@@ -136,7 +140,7 @@ class Level:
         windows, known = self.windows + asked, len(self.shifts)
         signals = windows.signals - windows.signals[known - 1]
         prior = self.sensitivity * signals @ [signal.effect for signal in SIGNALS]
-        kernels = self._kernels(windows, signals)
+        kernels, chances = self._kernels(windows, signals)
         # Overlapping windows count the same purchases, and so share much of their noise.
         noise = np.sqrt(np.outer(self.variances, self.variances))
         seen = kernels[:, :known, :known] + noise * (
@@ -144,13 +148,13 @@ class Level:
         )
         across, residuals = kernels[:, known:, :known], self.shifts - prior[:known]
         inverse = np.linalg.inv(seen)
-        weights = softmax(-(inverse @ residuals @ residuals + np.linalg.slogdet(seen)[1]) / 2)
+        weights = softmax(np.log(chances) - (inverse @ residuals @ residuals + np.linalg.slogdet(seen)[1]) / 2)
         means = prior[known:] + across @ inverse @ residuals
         variances = np.diagonal(kernels, axis1=1, axis2=2)[:, known:] - (across @ inverse * across).sum(axis=2)
         return weights @ means, weights @ (variances + (means - weights @ means) ** 2)
 
-    def _kernels(self, windows: Windows, signals: np.ndarray) -> np.ndarray:
-        """The covariance of the windows' shifts, for each choice of the three spreads."""
+    def _kernels(self, windows: Windows, signals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The covariance of the windows' shifts for each choice of the three spreads and of a break, and its prior."""
         middles, lengths = (windows.starts + windows.ends) / 2, windows.ends - windows.starts
         apart = np.abs(np.subtract.outer(middles, middles))
         width = 0.8 * np.hypot(self.horizon_days / 2, SEASON_DAYS) * 2 * np.pi / YEAR_DAYS
@@ -160,5 +164,10 @@ class Level:
         varying = np.tensordot(spreads**2, [chance, np.exp(-apart / DRIFT_DAYS), season], 1)
         effects = signals * [signal.spread for signal in SIGNALS]
         young = np.diag((YOUNG_SPREAD * np.exp(-windows.ages / YOUNG_DAYS)) ** 2 + 0.03**2)
+        # A break that never comes stands for none.
+        days = self.windows.ends.max() - self.horizon_days * np.array([-np.inf, *BREAKS_AGO])
+        after = BREAK_SPREAD * ((windows.ends - days[:, None]) / lengths).clip(0, 1)
+        varying = (varying + (after[:, :, None] * after[:, None])[:, None]).reshape(-1, *apart.shape)
+        chances = np.repeat([1 - BREAK_CHANCE, *[BREAK_CHANCE / len(BREAKS_AGO)] * len(BREAKS_AGO)], len(spreads))
         # The constant is as good as free.
-        return 4 + self.scale**2 * (varying + effects @ effects.T + young)
+        return 4 + self.scale**2 * (varying + effects @ effects.T + young), chances

@@ -55,6 +55,12 @@ class Target:
     total: str | None = None
     estimation: Estimation | None = None
 
+    def is_shown_by(self, rows: pl.DataFrame) -> bool:
+        """A log without amounts has no spend."""
+        own = self.estimation.own if self.estimation else None
+        has_columns = own is None or set(own.meta.root_names()) <= set(rows.columns)
+        return has_columns and (not self.total or rows.select(self.label.sum() > 0).item())
+
 
 def _log_loss(label: pl.Expr, prob: pl.Expr) -> pl.Expr:
     return -pl.when(label == 1).then(prob).otherwise(1 - prob).clip(1e-4).log().mean()

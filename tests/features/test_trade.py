@@ -1,0 +1,34 @@
+"""What the shop's daily buyers say of the season to come."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+
+from features.cohorts.trade import trade_at
+
+DAYS = np.arange(800)
+
+
+def season_share(daily, at=799):
+    days = [date(2022, 1, 1) + timedelta(int(number)) for number in DAYS]
+    buyers = {day: int(count) for day, count in zip(days, daily, strict=True) if count}
+    return trade_at([days[at]], buyers, horizon_days=60)["shop_season_share"][0]
+
+
+def test_last_years_lull_is_seen_once_the_log_has_it():
+    daily = np.where((DAYS - 436) % 364 < 60, 50, 100)
+    assert season_share(daily) == pytest.approx(50 / daily[-364:].mean(), rel=0.01)
+    assert season_share(daily, at=71) == 1
+
+
+@pytest.mark.parametrize("at", [340, 375, 500, 799])
+@pytest.mark.parametrize(
+    "daily", [1 + DAYS, 1.01**DAYS, np.where(DAYS < 200, 1, 100)], ids=["steady", "fast", "sudden"]
+)
+def test_growth_is_no_lull(daily, at):
+    assert season_share(daily, at) > 0.95
+
+
+def test_lost_days_are_no_lull():
+    assert season_share(np.where((DAYS >= 436) & (DAYS < 480), 0, 100)) == 1
