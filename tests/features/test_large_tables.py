@@ -52,4 +52,4 @@ def test_cutoffs_span_the_log_and_last_years_is_among_the_last_to_go(tmp_path, m
     assert days_back() == [30, 60, 364]
     monkeypatch.setattr("features.cohorts.backtest.MOST_ROWS", 400)
     some = days_back()
-    assert {30, 60, 364} < set(some) < set(everything) and max(later - one for one, later in pairwise(some)) < 190
+    assert {30, 60, 364} < set(some) < set(everything) and min(b - a for a, b in pairwise(some[1:])) > 60

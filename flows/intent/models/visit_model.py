@@ -39,7 +39,7 @@ class VisitModel:
         return self.calibration(np.concatenate([np.empty(0), *margins]))
 
     def save(self, folder: Path) -> None:
-        _Saved.model_validate({field: getattr(self, field) for field in _Saved.model_fields}).write(folder)
+        _Saved.model_validate(self, from_attributes=True).write(folder)
         self.scorer.save(folder)
 
     @classmethod
