@@ -23,6 +23,7 @@ def trade() -> Iterator[Feature]:
         ("shop_buy_days_365d", f"all customers together bought on {N} days in the last 365"),
         ("shop_recent_share", f"the last horizon had {P} of the usual buyers"),
         ("shop_season_share", f"a year ago, the days of the horizon had {P} of the usual buyers, growth aside"),
+        ("shop_open_share", f"{P} of the horizon lies outside a long yearly closure"),
     ):
         sql = f"(${name}::double[])[list_position($cutoffs::date[], cutoff)]"
         yield Feature(name, "trade", sql, meaning, needs=NEEDS, is_intermediate=True)

@@ -38,7 +38,11 @@ def plan_cutoffs(first_day: date, last_day: date, target: Target, holes: Sequenc
         CUTOFFS_PER_HORIZON, CUTOFFS_PER_HORIZON * (last_day - earliest).days // horizon + CUTOFFS_PER_HORIZON
     )
     stepped = {last_day - timedelta(step * horizon // CUTOFFS_PER_HORIZON) for step in steps}
-    clear = sorted((day for day in stepped if day >= earliest and not is_in_holes(day, horizon, holes)), reverse=True)
+
+    def is_usable(day: date) -> bool:
+        return day >= earliest and share_in_holes(day, horizon, holes) <= MOST_IN_HOLES
+
+    clear = sorted(filter(is_usable, stepped), reverse=True)
     training = [day for day in clear if day + timedelta(horizon) <= clear[0]]
     if not training:
         hole = max(holes, key=lambda hole: hole.days)
@@ -49,10 +53,7 @@ def plan_cutoffs(first_day: date, last_day: date, target: Target, holes: Sequenc
     recent = [day for day in clear if day >= training[0] - timedelta((RECENT_HORIZONS - 2) * horizon)]
     monthly = (last_day - timedelta(round(months * YEAR_DAYS / 12)) for months in MONTHS_BACK)
     latest = recent[-1] - timedelta(horizon // (2 * CUTOFFS_PER_HORIZON) + 1)
-    # A shop that closes every year has no lost days there, but a season to learn.
-    return recent + [
-        day for day in monthly if earliest <= day <= latest and not is_in_holes(day, horizon, one_off(holes))
-    ]
+    return recent + [day for day in monthly if day <= latest and is_usable(day)]
 
 
 def by_priority(cutoffs: Sequence[date], last_day: date, horizon_days: int) -> list[date]:
@@ -78,13 +79,8 @@ def burn_in(target: Target) -> int:
     return target.horizon_days if target.burn_in_days is None else target.burn_in_days
 
 
-def is_in_holes(cutoff: date, horizon_days: int, holes: Sequence[Hole]) -> bool:
-    lost = sum(hole.days_within(cutoff, cutoff + timedelta(horizon_days)) for hole in holes)
-    return lost > MOST_IN_HOLES * horizon_days
-
-
-def one_off(holes: Sequence[Hole]) -> list[Hole]:
-    return [hole for hole in holes if not hole.recurs_yearly(list(holes))]
+def share_in_holes(cutoff: date, horizon_days: int, holes: Sequence[Hole]) -> float:
+    return sum(hole.days_within(cutoff, cutoff + timedelta(horizon_days)) for hole in holes) / horizon_days
 
 
 def _require_days(first_day: date, last_day: date, target: Target) -> None:

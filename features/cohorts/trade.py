@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from features.cohorts.cutoffs import YEAR_DAYS, is_in_holes, one_off
+from features.cohorts.cutoffs import MOST_IN_HOLES, YEAR_DAYS, share_in_holes
 from features.staging.gaps import find_holes
 
 FEWEST_COMPARED_DAYS = 7
@@ -15,16 +15,26 @@ def trade_at(cutoffs: Sequence[date], buyers: dict[date, int], horizon_days: int
     """The values of the catalog's TRADE, one for each cutoff. `buyers` is `Log.buyers`."""
     first_day = min(buyers, default=max(cutoffs))
     daily = np.array([buyers.get(first_day + timedelta(n), 0) for n in range((max(cutoffs) - first_day).days + 1)])
-    seen = [daily[: max((cutoff - first_day).days + 1, 0)] for cutoff in cutoffs]
-    return {
-        "shop_age_days": [float(len(days)) for days in seen],
-        "shop_buy_days_365d": [float(days[-365:].sum()) for days in seen],
-        "shop_recent_share": [_share_of_usual(days[-horizon_days:], days[-YEAR_DAYS:]) for days in seen],
-        "shop_season_share": [
-            1.0 if _was_lost(cutoff, buyers, horizon_days) else _season_share(days, horizon_days)
-            for cutoff, days in zip(cutoffs, seen, strict=True)
-        ],
-    }
+    values = []
+    for cutoff in cutoffs:
+        days = daily[: max((cutoff - first_day).days + 1, 0)]
+        # Silence at the end is a late export or a closure, and no decline.
+        traded, holes = np.trim_zeros(days, "b"), find_holes(buyers, cutoff)
+        lost, closed = (
+            share_in_holes(cutoff - timedelta(YEAR_DAYS), horizon_days, some)
+            for some in (holes, [hole for hole in holes if hole.recurs_yearly(holes)])
+        )
+        values.append(
+            {
+                "shop_age_days": len(days),
+                "shop_buy_days_365d": traded[-365:].sum(),
+                "shop_recent_share": _share_of_usual(traded[-horizon_days:], traded[-YEAR_DAYS:]),
+                # A hole that was seen only once may be days that the export lost.
+                "shop_season_share": 1 if lost > MOST_IN_HOLES else _season_share(days, horizon_days),
+                "shop_open_share": max(1 - closed, 0) if closed > MOST_IN_HOLES else 1,
+            }
+        )
+    return {name: [float(one[name]) for one in values] for name in values[0]}
 
 
 def _season_share(daily: np.ndarray, horizon_days: int) -> float:
@@ -40,7 +50,3 @@ def _season_share(daily: np.ndarray, horizon_days: int) -> float:
 def _share_of_usual(days: np.ndarray, year: np.ndarray) -> float:
     """Five more buyers on both sides keep a tiny shop's chance from passing for a season."""
     return float((days.sum() + 5) / (year.sum() / max(len(year), 1) * len(days) + 5))
-
-
-def _was_lost(cutoff: date, buyers: dict[date, int], horizon_days: int) -> bool:
-    return is_in_holes(cutoff - timedelta(YEAR_DAYS), horizon_days, one_off(find_holes(buyers, cutoff)))

@@ -31,10 +31,11 @@ def realised(scores: pl.DataFrame, campaign: pl.DataFrame, bought: pl.DataFrame)
     return _ranking(labelled(comparable(scores).sort("prob", descending=True))) | _effect(labelled(listed))
 
 
-def realised_totals(scores: pl.DataFrame, bought: pl.DataFrame) -> dict[str, float]:
-    """What the scored pairs really added up to. `bought` also has their labels."""
-    theirs = comparable(bought).join(comparable(scores), on=PAIR, how="semi").with_columns(label=1)
-    return theirs.select(target.label.sum().alias(target.total) for target in TARGETS if target.total).row(
+def realised_totals(customers: pl.DataFrame, bought: pl.DataFrame) -> dict[str, float]:
+    """What the scored pairs that had bought really added up to. `bought` also has their labels."""
+    buyers = comparable(customers.filter(pl.col("purchase_days") > 0))
+    theirs = comparable(bought).join(buyers, on=PAIR, how="semi").with_columns(label=1)
+    return theirs.select(target.label.sum().round(2).alias(target.total) for target in TARGETS if target.total).row(
         0, named=True
     )
 

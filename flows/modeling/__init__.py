@@ -4,6 +4,7 @@
 commands which need none of them start quickly.
 """
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,11 +29,17 @@ def train(table: "pl.DataFrame", config: str | Path | None = None, **settings: A
     from features.table.selection import FRAME_COLUMNS, labelled
     from flows.modeling import training
     from flows.modeling.evaluation.study import Study
+    from flows.modeling.forecasts.forecaster import NEEDED
 
     if missing := [name for name in FRAME_COLUMNS if name not in table.columns]:
         raise InputError(f"The table has no column {missing[0]}. Pass a table from features.build.")
     if "sample_customers" in settings:
         raise InputError("modeling.train learns from every row of its table. Filter the table to take a sample.")
+    if not table["label_until"].is_null().all():
+        if missing := [name for name in ("pair_recency_days", "pair_buy_days") if name not in table.columns]:
+            raise InputError(f"The baselines need the column {missing[0]}. Keep it in the table from features.build.")
+        if missing := [name for name in NEEDED if name not in table.columns]:
+            warnings.warn(f"The table has no column {missing[0]}, so the model gives only prob.", stacklevel=2)
     chosen = load_settings(config, **settings)
     study = Study.of(labelled(table.lazy(), chosen.limit), chosen, Workers(chosen.cache, chosen.threads).threads)
     return training.train(study)

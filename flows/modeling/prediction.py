@@ -34,7 +34,7 @@ def score_table(model: Path, table: FeatureTable, workers: Workers) -> pl.DataFr
 
 
 def forecast_totals(model: Path, table: FeatureTable, scored: pl.DataFrame) -> pl.DataFrame | None:
-    """What the pairs from `score_table` add up to, if the model has forecasts."""
+    """What some pairs from `score_table` add up to, if the model has forecasts."""
     forecaster, row = Model.load(model).forecaster, Rows.of(table.scan().head(1).collect())
     return forecaster.totals(scored, row) if forecaster and len(scored) else None
 

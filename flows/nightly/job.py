@@ -53,7 +53,7 @@ def night_run(workspace: Workspace, log: Log, checks: list[Check]) -> Scoring:
         drafts.append(_draft(workspace, log, incumbent, before))
         since = cooling_since(incumbent, before.night, as_of)
         reason = why_due(incumbent, drafts[0].drift.psi, as_of, since, settings.nightly)
-        if log.labels_from_log and drafts[0].scored.forecast is None:
+        if log.labels_from_log and not drafts[0].scored.has_forecasts:
             reason = why_upgrade(before.night, as_of, since, settings.nightly) or reason
     psi = drafts[0].drift.psi if drafts else {}
     if reason:

@@ -60,8 +60,8 @@ def new_outcomes(workspace: Workspace, log: Log, before: History) -> tuple[pl.Da
                 scoring.table("scores"),
             )
             figures = realised(scores, scoring.table("campaign"), bought.select(PAIR))
-            if scoring.is_intact("forecast.parquet"):
-                actual = realised_totals(scores, bought)
+            if scoring.is_intact("forecast.parquet", "customers.parquet"):
+                actual = realised_totals(scoring.table("customers"), bought)
                 totals += [
                     row | {"as_of": scoring.as_of, "actual": actual[row["total"]]}
                     for row in scoring.table("forecast").to_dicts()

@@ -11,7 +11,7 @@ def with_coverage(totals: pl.DataFrame, pairs: int, *, has_merchants: bool) -> p
     """For forecast.csv. Whoever reads it beside the shop's sales must know whom it leaves out."""
     counted = "pairs of a customer and a merchant" if has_merchants else "customers"
     words = (
-        f"Existing customers only: the {pairs:,} {counted} that were scored. New customers, and any who are not in "
+        f"Existing customers only: the {pairs:,} {counted} that have bought. New customers, and any who are not in "
         f"the cohort, come on top. Low and high are an {RANGE:.0%} range. Orders count a customer's purchase days."
     )
     return totals.with_columns(pl.col("expected", "low", "high").round(2), covers=pl.lit(words))

@@ -49,13 +49,17 @@ class Scored:
     table: FeatureTable
     scores: pl.DataFrame
     customers: pl.DataFrame
-    # None where the champion has no forecasts.
+    # None where the champion has no forecasts, or none of the pairs has bought.
     forecast: pl.DataFrame | None
     campaign: pl.DataFrame
     # The ids to carry on, by their file's name.
     carried: dict[str, pl.Series]
     outline: Outline
     record: Scoring
+
+    @property
+    def has_forecasts(self) -> bool:
+        return "expected_orders" in self.customers.columns
 
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -72,9 +76,9 @@ def score_run(workspace: Workspace, log: Log, champion: Run, *, is_lookup: bool 
     table = steps("Build features", build_table, as_trained, log, [cohort], champion.chosen.recipe, workers, read)
     scored = steps("Score", score_table, champion.model_folder, table, workers)
     customers = scored.drop("purchases", "part").with_columns(pl.col("spend").round(2)).sort(PAIR)
-    scores, forecast = customers.select(*PAIR, "prob"), forecast_totals(champion.model_folder, table, scored)
-    if forecast is not None:
-        forecast = with_coverage(forecast, len(scored), has_merchants="merchant" in log.has)
+    scores, buyers = customers.select(*PAIR, "prob"), scored.filter(pl.col("purchase_days") > 0)
+    if (forecast := forecast_totals(champion.model_folder, table, buyers)) is not None:
+        forecast = with_coverage(forecast, len(buyers), has_merchants="merchant" in log.has)
     if log.to_score:
         asked = pl.read_parquet(log.to_score, glob=False).sort("position").select(PAIR)
         scores = asked.join(scores, on=PAIR, how="left", maintain_order="left")
@@ -146,7 +150,7 @@ def save_scoring(workspace: Workspace, scored: Scored, add_files: Callable[[Path
             f"Each one's forecasts: {where / 'customers.csv'}",
             f"{totals_in_words(scored.forecast)} See {where / 'forecast.csv'}",
         ]
-    elif scoring.horizon_days:
+    elif scoring.horizon_days and not scored.has_forecasts:
         lines.append(f"This champion gives only prob. For orders, spend and dates, run `{TRAIN}` again.")
     if scoring.cohort:
         lines.insert(0, f"The cohort leaves out {scoring.cohort.customers_left_out:,} customers who have bought.")

@@ -4,8 +4,8 @@ select
     user_id,
     merchant_id,
     count_if(is_purchase)::integer as label_orders,
-    -- Net of the horizon's returns. Rounded, since sums in another order differ in their last digits.
-    greatest(round(coalesce(sum(amount), 0), 4), 0)::double as label_spend,
+    -- Net of the horizon's returns, and unknown if a day's amount is. Sums in another order differ in their last digits.
+    if(bool_or(is_purchase and amount is null), null, greatest(round(sum(amount), 4), 0))::double as label_spend,
     (min(if(is_purchase, day, null)) - cutoff)::integer as label_days,
     (max(if(is_purchase, day, null)) - cutoff)::integer as label_last_days
 from (

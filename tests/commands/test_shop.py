@@ -50,6 +50,12 @@ def test_an_export_becomes_a_campaign_list(command, server, tmp_path):
     assert_frame_equal(listed.select(expected.columns), expected, check_dtypes=False)
     assert pl.read_csv(out / "campaign.csv", infer_schema=False)["name"].to_list() == ("'" + listed["name"]).to_list()
 
+    (tmp_path / "asked.csv").write_text(f"customer\n{keenest}\nnobody\n")
+    command("score", *flags, "--pairs", "asked.csv")
+    known, unknown = pl.read_parquet((looked_up := max(out.glob("scorings/*"))) / "customers.parquet").to_dicts()
+    assert unknown["expected_orders"] is None
+    assert pl.read_csv(looked_up / "forecast.csv")["expected"][0] == round(known["prob"], 2)
+
     damaged = shutil.copytree((out / "current").resolve(), out / "scorings/20200101T000000.000Z-000000")
     (damaged / "scoring.json").write_text("{")
     command("score", *flags, "--as-of", "2024-06-02")

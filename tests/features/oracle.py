@@ -149,7 +149,7 @@ def cycle(buys, cutoff, horizon):
 
 def trade(buys, horizon):
     buyers = Counter(ago for _, ago in {(event.user, event.ago) for event in buys})
-    age = max(buyers) + 1
+    age, last = max(buyers) + 1, min(buyers)
 
     def beside(days, usual):
         days, usual = ([buyers[ago] for ago in agos if ago < age] for agos in (days, usual))
@@ -162,8 +162,9 @@ def trade(buys, horizon):
         season = beside(range(364 - horizon, 364), range(364)) * max(growth, 1)
     return {
         "age_days": age,
-        "buy_days_365d": sum(buyers[ago] for ago in range(365)),
-        "recent_share": beside(range(horizon), range(364)),
+        "buy_days_365d": sum(buyers[ago] for ago in range(last, last + 365)),
+        "recent_share": beside(range(last, last + horizon), range(last, last + 364)),
+        "open_share": 1,
         "season_share": season,
     }
 

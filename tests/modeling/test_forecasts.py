@@ -84,6 +84,48 @@ def test_the_totals_follow_a_collapse_in_the_last_weeks(tmp_path):
     assert len(case.bought) / len(case.scored) < case.forecasts["prob"].mean() < 0.8 * unchanged
 
 
+def test_next_to_nothing_is_forecast_for_a_yearly_closure(tmp_path):
+    days = np.arange(2 * 364 + 100)
+    orders = steady(np.where((days - 100) % 364 < 90, 0, 1), customers=200)
+    table = features.build(config=write_shop(tmp_path, orders), out=tmp_path / "out", accept_log=True)
+    assert modeling.score(train(table), table.filter("is_scored"))["prob"].sum() < 1
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    orders = steady(np.ones(360), customers=300)
+    return orders, Case(tmp_path_factory.mktemp("small"), orders)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [[(3, 1e6)], [(3, 20.0), (290, 1e6)], [(3, 20.0), (175, 1e6), (185, -1e6)]],
+    ids=["first", "latest", "returned"],
+)
+def test_one_giant_order_hardly_moves_the_total(small, tmp_path, lines):
+    orders, plain = small
+    giant = pl.DataFrame(
+        [(999, START + timedelta(day), np.sign(amount), amount) for day, amount in lines], orders.schema, orient="row"
+    )
+    case = Case(tmp_path, pl.concat([orders, giant]))
+    assert case.forecasts["expected_spend"].sum() == pytest.approx(plain.forecasts["expected_spend"].sum(), rel=0.15)
+
+
+def test_a_blank_amount_is_unknown_and_not_nothing(small, tmp_path):
+    orders, plain = small
+    case = Case(tmp_path, orders.with_columns(pl.when(pl.col("day") > START + timedelta(170)).then("amount")))
+    assert case.forecasts["expected_spend"].sum() == pytest.approx(plain.forecasts["expected_spend"].sum(), rel=0.15)
+
+
+def test_a_table_that_has_lost_a_column_is_told_what_that_costs(small):
+    table = small[1].table
+    assert train(table.drop("pair_spend", "pair_due_days")).model.forecaster
+    with pytest.warns(match="no column label_days, so the model gives only prob"):
+        assert not train(table.drop("label_days")).model.forecaster
+    with pytest.raises(features.InputError, match="need the column pair_buy_days"):
+        train(table.drop("pair_buy_days"))
+
+
 def test_a_buyer_on_a_cycle_is_likelier_the_longer_they_have_waited(tmp_path):
     random = np.random.default_rng(0)
     starts, days = random.integers(200, size=(400, 1)), np.arange(360)
@@ -123,12 +165,12 @@ def test_the_backtests_forecasts_see_no_label_that_ends_after_its_cutoff(seasona
     assert_frame_equal(one.select("expected", "low", "high"), other.select("expected", "low", "high"))
 
 
-def test_a_log_without_amounts_has_no_spend_and_the_unit_of_money_changes_nothing(tmp_path):
-    orders = steady(np.ones(260), customers=200)
-    plain, cents = (Case(tmp_path / str(unit), orders.with_columns(pl.col("amount") * unit)) for unit in (1, 1024))
+def test_a_log_without_amounts_has_no_spend_and_the_unit_of_money_changes_nothing(small, tmp_path):
+    orders, plain = small
+    cents = Case(tmp_path, orders.with_columns(pl.col("amount") * 1024))
     assert_frame_equal(plain.forecasts, cents.forecasts.with_columns(pl.col("expected_spend") / 1024), rel_tol=1e-3)
-    plain.config.write_text(plain.config.read_text().replace('amount = "amount"', ""))
-    table = features.build(config=plain.config, out=tmp_path / "out")
+    cents.config.write_text(cents.config.read_text().replace('amount = "amount"', ""))
+    table = features.build(config=cents.config, out=tmp_path / "out")
     assert modeling.score(train(table), table).columns[3:] == ["prob", "expected_orders", "next_order_date"]
 
 

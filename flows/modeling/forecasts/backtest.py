@@ -32,6 +32,8 @@ def judge_forecasts(forecaster: Forecaster, forecasts: pl.DataFrame, rows: pl.Da
     rows, results = rows.with_columns(forecasts), []
     for target in (target for target in TARGETS if target.name in forecasts.columns):
         for by, forecast in ({MODEL: pl.col(target.name)} | target.baselines).items():
+            if not set(forecast.meta.root_names()) <= set(rows.columns):
+                continue
             sums = {"expected": forecast.sum(), "actual": target.label.sum()} if target.total else {}
             for name, measure in target.measures.items():
                 figures = rows.select(value=measure.of(target.label, forecast).fill_nan(None), **sums).row(

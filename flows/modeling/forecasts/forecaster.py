@@ -22,7 +22,7 @@ from flows.modeling.recipes.ranker import FitParams, arrays, lists
 from flows.modeling.rows import Rows
 
 # What a table must have to be forecast from. One from a labels file has not.
-NEEDED = (*TRADE, *HABITS, "label_orders", "label_spend", "label_days", "label_last_days")
+NEEDED = (*TRADE, "pair_tenure_days", "label_orders", "label_spend", "label_days", "label_last_days")
 RANGE = 0.8
 # A total moves under half as far as the log-odds: see `Level`.
 TOTAL_SCALE = 0.4
@@ -56,11 +56,15 @@ class Forecaster:
 
         frame, ranges = frame.with_columns(prob=expit(log_odds)), {}
         for target in TARGETS:
-            if target.total and (regression := regressions.get(target.name)):
+            regression = regressions.get(target.name)
+            if target.total and regression:
                 frame = _linked(frame, target.name, regression.margins(frame, matrix))
             if target.total and target.name in frame.columns:
                 labels, means = (frame.select(one).to_series().to_numpy() for one in (target.label, target.name))
                 problem = Problem.of(poisson, labels.astype(float), np.log(means))
+                if regression:
+                    units = frame.with_columns(units=regression.margins.estimation.weight)["units"].to_numpy()
+                    problem = regression.margins.bounded(frame, problem, units)
                 ranges[target.name] = Level.fit(rows, problem, TOTAL_SCALE, TOTAL_SCALE)
         return replace(forecaster, regressions=regressions, ranges=ranges)
 
@@ -74,7 +78,8 @@ class Forecaster:
         frame = frame.with_columns(prob=expit(log_odds + self.level(rows)))
         for name, regression in self.regressions.items():
             frame = _linked(frame, name, regression.margins(frame, matrix) + regression.level(rows))
-        return frame.select("prob", *self.regressions)
+        # They were fitted on buyers alone, and a list of pairs may name others.
+        return frame.select("prob", *(pl.when(pl.col("pair_buy_days") > 0).then(name) for name in self.regressions))
 
     def totals(self, forecasts: pl.DataFrame, row: Rows) -> pl.DataFrame:
         """The sums of one cutoff's forecasts, each with its range. `row` is any row of that cutoff."""

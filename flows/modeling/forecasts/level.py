@@ -46,6 +46,8 @@ SIGNALS = (
     Signal(pl.col("shop_season_share").log().clip(-0.5, 0), 2, 0.5),
     # A rush makes everyone look recent, and few of them are the better for it.
     Signal(pl.col("shop_recent_share").log().clip(-0.7, 0.7), -0.2, 0.2),
+    # Half as many open days are about half the odds.
+    Signal(pl.col("shop_open_share").clip(0.001).log(), 1, 0.1),
 )
 
 

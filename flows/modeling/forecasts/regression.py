@@ -22,8 +22,10 @@ from flows.store.models import RETRAIN
 MOST_ROWS = 20_000
 # The trees stop by every fifth user, and need so many rows of those to tell when.
 FEWEST_STOPPING_ROWS, MOST_ROUNDS, PATIENCE = 100, 50, 5
-# So much of the typical response is added to a buyer's own, which may be 0.
-TYPICAL_SHARE = 0.1
+# One giant order must not set everyone's forecast. The ceiling is a multiple of what all but a few buyers stay under.
+CEILING_MULTIPLE, ABOVE_SHARE, FEWEST_ABOVE = 3, 0.002, 3
+# A buyer's own response is at least this share of the typical one, since it may be 0.
+FLOOR_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,39 @@ class Margins:
 
     estimation: Estimation
     typical: float
+    ceiling: float
     linear: Linear | None = None
     trees: xgb.Booster | None = None
 
+    @classmethod
+    def scaled_to(cls, estimation: Estimation, responses: np.ndarray, users: np.ndarray) -> "Margins":
+        positive = pl.DataFrame({"response": responses, "user": users}).filter(pl.col("response") > 0)
+        if positive.is_empty():
+            return cls(estimation, 1.0, 1.0)
+        largest = np.sort(positive.group_by("user").max()["response"].to_numpy())[::-1]
+        usual = largest[min(max(int(ABOVE_SHARE * len(largest)), FEWEST_ABOVE), len(largest) - 1)]
+        return cls(estimation, float(np.median(positive["response"])), CEILING_MULTIPLE * float(usual))
+
     def __call__(self, frame: pl.DataFrame, matrix: np.ndarray) -> np.ndarray:
-        total = np.zeros(len(frame))
-        if (own := self.estimation.own) is not None:
-            total += np.log(_values(frame, own.fill_null(self.typical).clip(0)) + TYPICAL_SHARE * self.typical)
+        total = np.zeros(len(frame)) if self.estimation.own is None else np.log(self._own(frame))
         if self.linear:
             total += self.linear.margins(matrix, sparse.csr_array((len(matrix), 0)))
         return margins(self.trees, matrix, total) if self.trees else total
+
+    def bounded(self, frame: pl.DataFrame, problem: Problem, units: np.ndarray | float = 1.0) -> Problem:
+        """No row weighs more than one at the ceiling, and no label lies far above both that and the buyer's own.
+
+        Each label is the sum of so many `units` of the response.
+        """
+        if self.estimation.own is None:
+            return problem
+        own = self._own(frame)
+        labels = np.minimum(problem.labels, units * np.maximum(self.ceiling, CEILING_MULTIPLE * own))
+        return replace(problem, labels=labels, weights=problem.weights * np.minimum(self.ceiling / own, 1))
+
+    def _own(self, frame: pl.DataFrame) -> np.ndarray:
+        own = _values(frame.with_columns(ceiling=self.ceiling), self.estimation.own)
+        return np.nan_to_num(own, nan=self.typical).clip(FLOOR_SHARE * self.typical)
 
 
 @dataclass(frozen=True)
@@ -54,8 +79,11 @@ class Regression:
         cls, estimation: Estimation, rows: Rows, frame: pl.DataFrame, matrix: np.ndarray, params: FitParams
     ) -> "Regression":
         labels = _values(frame, estimation.response)
-        model = Margins(estimation, float(np.median(labels[labels > 0])) if (labels > 0).any() else 1.0)
+        if not (is_known := ~np.isnan(labels)).all():
+            return cls.fit(estimation, rows[is_known], frame.filter(is_known), matrix[is_known], params)
+        model = Margins.scaled_to(estimation, labels, rows.users)
         problem = Problem(estimation.objective, labels, model(frame, matrix), _values(frame, estimation.weight))
+        problem = model.bounded(frame, problem)
         problem = replace(problem, weights=problem.weights / problem.shifted(problem.constant()).dispersion())
 
         some = rows.mostly_recent(MOST_ROWS, params.seed)
@@ -68,7 +96,7 @@ class Regression:
         if estimation.trees and FEWEST_STOPPING_ROWS <= is_stopping.sum() < len(some):
             offsets = model(frame[some], matrix[some]) + levels[cutoffs]
             fit, stopping = (
-                Batch(matrix[some[at]], labels[some[at]], offsets[at]) for at in (~is_stopping, is_stopping)
+                Batch(matrix[some[at]], problem.labels[some[at]], offsets[at]) for at in (~is_stopping, is_stopping)
             )
             parameters = estimation.trees | params.xgboost | {"max_bin": 128}
             model = replace(model, trees=fit_trees(lambda: [fit], parameters, MOST_ROUNDS, stopping, PATIENCE))
@@ -80,15 +108,17 @@ class Regression:
         model = self.margins
         if model.trees:
             save_trees(model.trees, folder, name)
-        stored = {"typical": model.typical, "linear": lists(model.linear), "has_trees": bool(model.trees)}
-        return stored | {"level": self.level.save()}
+        stored = {"typical": model.typical, "ceiling": model.ceiling, "has_trees": bool(model.trees)}
+        return stored | {"linear": lists(model.linear), "level": self.level.save()}
 
     @classmethod
     def load(cls, folder: Path, name: str, estimation: Estimation, document: dict[str, Any]) -> "Regression":
         trees = load_trees(folder, RETRAIN, name) if document["has_trees"] else None
-        model = Margins(estimation, document["typical"], Linear(**arrays(document["linear"])), trees)
+        model = Margins(
+            estimation, document["typical"], document["ceiling"], Linear(**arrays(document["linear"])), trees
+        )
         return cls(model, Level.load(document["level"]))
 
 
-def _values(frame: pl.DataFrame, expression: pl.Expr) -> np.ndarray:
-    return frame.with_columns(value=expression.cast(pl.Float64))["value"].to_numpy()
+def _values(frame: pl.DataFrame, expression: pl.Expr | None) -> np.ndarray:
+    return frame.with_columns(value=expression)["value"].cast(pl.Float64).to_numpy()

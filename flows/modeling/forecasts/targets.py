@@ -13,7 +13,7 @@ import polars as pl
 from flows.modeling.recipes.objectives import Objective, median, poisson
 
 # The columns that a declaration may use, beside the table's and the earlier forecasts.
-MARGIN, HORIZON = pl.col("margin"), pl.col("horizon_days")
+MARGIN, HORIZON, CEILING = pl.col("margin"), pl.col("horizon_days"), pl.col("ceiling")
 BGNBD, EQUAL = "BG/NBD", pl.lit(1.0)
 
 
@@ -28,6 +28,7 @@ class Measure(NamedTuple):
 class Estimation:
     """How a target is fitted, on the rows that bought again."""
 
+    # A row where it is blank is left out.
     response: pl.Expr
     objective: Objective
     # The forecast, from the fitted MARGIN.
@@ -37,7 +38,7 @@ class Estimation:
     # How far the shop's trade moves its level, beside that of buying again.
     sensitivity: float
     weight: pl.Expr = EQUAL
-    # The buyer's own past response, whose logarithm the margin starts from.
+    # The buyer's own past response, whose logarithm the margin starts from. It may use the CEILING of usual ones.
     own: pl.Expr | None = None
     # XGBoost's parameters, where trees add to the linear model.
     trees: dict[str, Any] | None = None
@@ -58,7 +59,7 @@ class Target:
     def is_shown_by(self, rows: pl.DataFrame) -> bool:
         """A log without amounts has no spend."""
         own = self.estimation.own if self.estimation else None
-        has_columns = own is None or set(own.meta.root_names()) <= set(rows.columns)
+        has_columns = own is None or set(own.meta.root_names()) <= {*rows.columns, "ceiling"}
         return has_columns and (not self.total or rows.select(self.label.sum() > 0).item())
 
 
@@ -87,6 +88,10 @@ def _day(days: pl.Expr) -> pl.Expr:
 
 _SHARE_OF_HORIZON = (pl.col("label_days") - 0.5) / HORIZON
 _HORIZONS_A_CUSTOMER = (pl.col("pair_tenure_days") + HORIZON) / HORIZON
+_PAID = pl.col("pair_basket_mean") * pl.col("pair_buy_days")
+_KEPT_BASKET = pl.col("pair_basket_recent") * (1 - pl.col("pair_returned_share").fill_null(0))
+# Their mean without the largest: only a buyer with several giant baskets is expected to bring another.
+_OTHER_BASKETS = (_PAID - pl.col("pair_basket_max")) / (pl.col("pair_buy_days") - 1)
 
 TARGETS = (
     Target(
@@ -108,11 +113,11 @@ TARGETS = (
     ),
     Target(
         "expected_spend",
-        pl.col("label_spend"),
+        pl.col("label_spend").fill_null(0),
         {"Gini": Measure(_gini, is_gain=True)},
         {
             f"{BGNBD} with Gamma-Gamma": pl.col("bgnbd_orders") * pl.col("gamma_gamma_basket"),
-            "own rate": pl.col("pair_spend").clip(0) / _HORIZONS_A_CUSTOMER,
+            "own rate": _PAID.fill_null(0).clip(0) / _HORIZONS_A_CUSTOMER,
         },
         "spend",
         Estimation(
@@ -122,7 +127,7 @@ TARGETS = (
             prior_sd=0.05,
             sensitivity=0.2,
             weight=pl.col("label_orders"),
-            own=pl.col("pair_basket_recent") * (1 - pl.col("pair_returned_share")),
+            own=_KEPT_BASKET.clip(upper_bound=pl.max_horizontal(CEILING, 2 * _OTHER_BASKETS.fill_nan(0))),
         ),
     ),
     Target(
