@@ -19,7 +19,9 @@ from flows.modeling.rows import Rows
 from flows.store.models import RETRAIN
 
 # Two dozen coefficients gain nothing from more.
-MOST_ROWS = 20_000
+MOST_ROWS = 40_000
+# A chance levels off among the keenest buyers, but their orders do not.
+MAX_Z_SCORE = 6.0
 # The trees stop by every fifth user, and need so many rows of those to tell when.
 FEWEST_STOPPING_ROWS, MOST_ROUNDS, PATIENCE = 100, 50, 5
 # One giant order must not set everyone's forecast. The ceiling is a multiple of what all but a few buyers stay under.
@@ -89,7 +91,7 @@ class Regression:
         some = rows.mostly_recent(MOST_ROWS, params.seed)
         cutoffs, prior_sds = rows[some].cutoffs, np.full(matrix.shape[1], estimation.prior_sd)
         no_groups = sparse.csr_array((len(some), 0))
-        linear, levels = Linear.fit_apart_from(cutoffs, matrix[some], no_groups, prior_sds, problem[some])
+        linear, levels = Linear.fit_apart_from(cutoffs, matrix[some], no_groups, prior_sds, problem[some], MAX_Z_SCORE)
         model = replace(model, linear=linear)
 
         is_stopping = rows.users[some] % 5 == 0

@@ -107,7 +107,7 @@ TARGETS = (
             response=pl.col("label_orders") - 1,
             objective=poisson,
             link=pl.col("prob") * (1 + MARGIN.exp()).clip(upper_bound=HORIZON),
-            prior_sd=0.1,
+            prior_sd=0.07,
             sensitivity=1,
         ),
     ),
@@ -142,7 +142,7 @@ TARGETS = (
             response=(_SHARE_OF_HORIZON / (1 - _SHARE_OF_HORIZON)).log(),
             objective=median,
             link=_day(HORIZON / (1 + (-MARGIN).exp()) + 0.5),
-            prior_sd=0.03,
+            prior_sd=0.02,
             sensitivity=0,
             # Only trees can follow a cycle.
             trees={

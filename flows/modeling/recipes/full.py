@@ -21,7 +21,7 @@ from flows.modeling.recipes.model_inputs import Inputs, Standardiser
 from flows.modeling.recipes.objectives import Problem, logistic
 from flows.modeling.recipes.ranker import Fit, FitParams, arrays, lists
 from flows.modeling.recipes.samplers import SYNTHETIC, resample
-from flows.modeling.recipes.sizing import LONGEST_PATH, LOOSE, PATIENCE, PRIORS_MATTER_BELOW, SHORTEST_PATH, Sizing
+from flows.modeling.recipes.sizing import LONGEST_PATH, LOOSE, PATIENCE, SHORTEST_PATH, Sizing
 from flows.modeling.recipes.trees import Batch, fit_trees, margins
 from flows.modeling.recipes.validation import CLEAR_GAIN, Watched
 from flows.modeling.rows import Rows
@@ -67,7 +67,7 @@ class Full:
             )
 
         linear, levels = fit_linear(params.looseness)
-        if watched and len(rows) < PRIORS_MATTER_BELOW:
+        if watched and sizing.may_loosen:
             loose = fit_linear(LOOSE)
             if watched.loss(watched.margins(loose[0])) < watched.loss(watched.margins(linear)) - CLEAR_GAIN:
                 (linear, levels), params = loose, replace(params, looseness=LOOSE)

@@ -21,11 +21,19 @@ class Linear:
     weights: np.ndarray
     effects: np.ndarray
     intercept: float
+    max_z_score: float = MAX_Z_SCORE
 
     @classmethod
-    def fit(cls, matrix: np.ndarray, members: sparse.csr_array, prior_sds: np.ndarray, problem: Problem) -> "Linear":
+    def fit(
+        cls,
+        matrix: np.ndarray,
+        members: sparse.csr_array,
+        prior_sds: np.ndarray,
+        problem: Problem,
+        max_z_score: float = MAX_Z_SCORE,
+    ) -> "Linear":
         """`prior_sds` holds the prior spread for each column of `matrix`, then of `members`."""
-        dense, groups, start = clipped(matrix), members.sqrt(), problem.constant()
+        dense, groups, start = clipped(matrix, max_z_score), members.sqrt(), problem.constant()
         precision, width = np.r_[prior_sds**-2, 0], dense.shape[1]
         # The search runs where the cost is nearly round, and so needs tens of steps instead of hundreds.
         curvature = float(problem.terms(start).curvature.mean())
@@ -37,7 +45,7 @@ class Linear:
             return np.r_[rotation @ point[:width], stretch * point[width:]]
 
         def model(flat: np.ndarray) -> "Linear":
-            return cls(flat[:width], flat[width:-1], float(flat[-1] + start))
+            return cls(flat[:width], flat[width:-1], float(flat[-1] + start), max_z_score)
 
         def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
             flat = coefficients(point)
@@ -53,24 +61,30 @@ class Linear:
 
     @classmethod
     def fit_apart_from(
-        cls, cutoffs: np.ndarray, matrix: np.ndarray, members: sparse.csr_array, prior_sds: np.ndarray, problem: Problem
+        cls,
+        cutoffs: np.ndarray,
+        matrix: np.ndarray,
+        members: sparse.csr_array,
+        prior_sds: np.ndarray,
+        problem: Problem,
+        max_z_score: float = MAX_Z_SCORE,
     ) -> tuple["Linear", np.ndarray]:
         """With a constant for each cutoff, which is returned and is no part of the model. So a season that lifts
         everyone is not put down to their features. Cutoffs are numbered from 0."""
         count, rows, groups = cutoffs.max() + 1, np.arange(len(cutoffs)), members.shape[1]
         both = sparse.hstack([members, sparse.csr_array((np.ones(len(rows)), (rows, cutoffs)))], format="csr")
-        linear = cls.fit(matrix, both, np.r_[prior_sds, [CUTOFF_PRIOR_SD] * count], problem)
+        linear = cls.fit(matrix, both, np.r_[prior_sds, [CUTOFF_PRIOR_SD] * count], problem, max_z_score)
         return replace(linear, effects=linear.effects[:groups]), linear.effects[groups:]
 
     def margins(self, matrix: np.ndarray, members: sparse.csr_array) -> np.ndarray:
-        return self._margins(clipped(matrix), members.sqrt())
+        return self._margins(clipped(matrix, self.max_z_score), members.sqrt())
 
     def _margins(self, dense: np.ndarray, groups: sparse.csr_array) -> np.ndarray:
         return dense @ self.weights.astype(np.float32) + groups @ self.effects + self.intercept
 
 
-def clipped(matrix: np.ndarray) -> np.ndarray:
+def clipped(matrix: np.ndarray, max_z_score: float = MAX_Z_SCORE) -> np.ndarray:
     """A blank counts as average, and no single wild value decides a score."""
-    z_scores = np.clip(matrix, -MAX_Z_SCORE, MAX_Z_SCORE)
+    z_scores = np.clip(matrix, -max_z_score, max_z_score)
     z_scores[np.isnan(z_scores)] = 0
     return z_scores

@@ -10,12 +10,12 @@ from features.catalog.encoded import CATEGORY_MIX
 from features.schema import PAIR
 from flows.modeling.rows import Rows
 
-# The prior spread of a linear coefficient, in log-odds. A dozen drivers then make up nearly half a unit together.
-DRIVER_PRIOR_SD = 0.12
+# The prior spread of a linear coefficient, in log-odds. A dozen drivers then make up a third of a unit together.
+DRIVER_PRIOR_SD = 0.1
 # Merchants and what they sell differ about twice as much as the brands and items within them.
 GROUP_PRIOR_SDS = {"merchant_id": 0.25, "category_id": 0.25, "brand_id": 0.12, "item_id": 0.12, CATEGORY_MIX.name: 0.32}
 # Where the labels are less noisy than T-mall's, spreads so much wider do better. Many rows outweigh any prior.
-LOOSE, PRIORS_MATTER_BELOW = 3.0, 100_000
+LOOSE, PRIORS_MATTER_BELOW = 3.0, 10_000
 # Under about so many effective rows, trees find mostly noise.
 TREES_FROM = 150
 # The length of all the trees' steps together. A small validation set often stops far too early by chance.
@@ -42,7 +42,12 @@ class Sizing:
     @property
     def linear_share(self) -> float:
         """Before validation: a half, and nearly all where the labels are too few for trees."""
-        return 0.5 + 0.5 / (1 + (self.effective_rows / TREES_FROM) ** 2)
+        return 0.5 + 0.5 / (1 + (self.effective_rows / TREES_FROM) ** 4)
+
+    @property
+    def may_loosen(self) -> bool:
+        """Whether validation can tell which prior is better, and that matters."""
+        return TREES_FROM < self.effective_rows < PRIORS_MATTER_BELOW
 
     def rounds(self, path: float) -> int:
         return round(path / self.eta)
