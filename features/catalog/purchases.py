@@ -61,11 +61,8 @@ def _spend(days: Summary, returns: Summary) -> Iterator[Feature]:
     last = "arg_min(amount, ago)"
     yield days.feature("basket_last", family, last, f"spent {X} on their last basket", "amount", is_steady=True)
     fading = "exp(-ln(2) * ago / 180)"
-    lately, meaning = (
-        divide(f"sum(amount * {fading})", f"sum(if(amount is null, 0, {fading}))"),
-        f"has lately spent {X} a basket",
-    )
-    yield days.feature("basket_recent", family, lately, meaning, "amount", is_steady=True)
+    lately = divide(f"sum(amount * {fading})", f"sum(if(amount is null, 0, {fading}))")
+    yield days.feature("basket_recent", family, lately, f"has lately spent {X} a basket", "amount", is_steady=True)
     price = divide("sum(amount)", "sum(quantity)")
     yield days.feature("unit_price", family, price, f"pays {X} a unit", "amount quantity", is_steady=True)
 

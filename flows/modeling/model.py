@@ -37,6 +37,11 @@ class Model:
         """The columns that it reads."""
         return tuple(dict.fromkeys([*self.ranker.features, *(self.forecaster.features if self.forecaster else ())]))
 
+    def limit_threads(self, threads: int) -> None:
+        regressions = self.forecaster.regressions.values() if self.forecaster else ()
+        for trees in filter(None, [self.ranker.trees, *(one.margins.trees for one in regressions)]):
+            trees.set_param({"nthread": threads})
+
     def forecast(self, table: pl.DataFrame) -> pl.DataFrame:
         """`prob` for each row, and whichever other forecasts it has."""
         if missing := [name for name in self.features if name not in table.columns]:

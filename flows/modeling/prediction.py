@@ -21,7 +21,7 @@ class Part:
 
     def open(self, budget: ResourceBudget) -> tuple[Model, pl.DataFrame]:
         model = Model.load(self.model)
-        model.ranker.trees.set_param({"nthread": budget.threads})
+        model.limit_threads(budget.threads)
         table = scan_part(self.features)
         wanted = table.filter("is_scored") if self.pairs is None else table.join(self.pairs.lazy(), on=PAIR, how="semi")
         return model, wanted.collect()

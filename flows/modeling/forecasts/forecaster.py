@@ -54,18 +54,7 @@ class Forecaster:
             if target.estimation and target.is_shown_by(frame)
         }
 
-        frame, ranges = frame.with_columns(prob=expit(log_odds)), {}
-        for target in TARGETS:
-            regression = regressions.get(target.name)
-            if target.total and regression:
-                frame = _linked(frame, target.name, regression.margins(frame, matrix))
-            if target.total and target.name in frame.columns:
-                labels, means = (frame.select(one).to_series().to_numpy() for one in (target.label, target.name))
-                problem = Problem.of(poisson, labels.astype(float), np.log(means))
-                if regression:
-                    units = frame.with_columns(units=regression.margins.estimation.weight)["units"].to_numpy()
-                    problem = regression.margins.bounded(frame, problem, units)
-                ranges[target.name] = Level.fit(rows, problem, TOTAL_SCALE, TOTAL_SCALE)
+        ranges = _ranges(rows, frame.with_columns(prob=expit(log_odds)), matrix, regressions)
         return replace(forecaster, regressions=regressions, ranges=ranges)
 
     @property
@@ -119,6 +108,25 @@ class Forecaster:
         labels = cs.expand_selector(rows.table, cs.starts_with("label"))
         frame = rows.frame(["cutoff", *self.inputs, *labels]).with_columns(horizon_days=self.level.horizon_days)
         return frame, self.standardiser(_raw(Rows.of(frame), self.inputs, log_odds))
+
+
+def _ranges(
+    rows: Rows, frame: pl.DataFrame, matrix: np.ndarray, regressions: dict[str, Regression]
+) -> dict[str, Level]:
+    """From how far each cutoff's totals were from their forecasts without any level."""
+    ranges = {}
+    for target in TARGETS:
+        regression = regressions.get(target.name)
+        if not target.total or (target.estimation and not regression):
+            continue
+        if regression:
+            frame = _linked(frame, target.name, regression.margins(frame, matrix))
+        labels, means = (frame.select(one).to_series().to_numpy() for one in (target.label, target.name))
+        problem = Problem.of(poisson, labels.astype(float), np.log(means))
+        if regression:
+            problem = regression.margins.bounded(frame, problem, is_summed=True)
+        ranges[target.name] = Level.fit(rows, problem, TOTAL_SCALE, TOTAL_SCALE)
+    return ranges
 
 
 def _raw(rows: Rows, inputs: Sequence[str], log_odds: np.ndarray) -> np.ndarray:

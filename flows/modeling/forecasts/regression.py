@@ -55,14 +55,14 @@ class Margins:
             total += self.linear.margins(matrix, sparse.csr_array((len(matrix), 0)))
         return margins(self.trees, matrix, total) if self.trees else total
 
-    def bounded(self, frame: pl.DataFrame, problem: Problem, units: np.ndarray | float = 1.0) -> Problem:
+    def bounded(self, frame: pl.DataFrame, problem: Problem, *, is_summed: bool = False) -> Problem:
         """No row weighs more than one at the ceiling, and no label lies far above both that and the buyer's own.
 
-        Each label is the sum of so many `units` of the response.
+        `is_summed` says that each label is a response times its weight.
         """
         if self.estimation.own is None:
             return problem
-        own = self._own(frame)
+        own, units = self._own(frame), _values(frame, self.estimation.weight) if is_summed else 1
         labels = np.minimum(problem.labels, units * np.maximum(self.ceiling, CEILING_MULTIPLE * own))
         return replace(problem, labels=labels, weights=problem.weights * np.minimum(self.ceiling / own, 1))
 
@@ -116,9 +116,8 @@ class Regression:
     @classmethod
     def load(cls, folder: Path, name: str, estimation: Estimation, document: dict[str, Any]) -> "Regression":
         trees = load_trees(folder, RETRAIN, name) if document["has_trees"] else None
-        model = Margins(
-            estimation, document["typical"], document["ceiling"], Linear(**arrays(document["linear"])), trees
-        )
+        linear = Linear(**arrays(document["linear"]))
+        model = Margins(estimation, document["typical"], document["ceiling"], linear, trees)
         return cls(model, Level.load(document["level"]))
 
 

@@ -57,7 +57,7 @@ class Sizing:
 
         The other features share one spread, however many they are. It grows with the evidence.
         """
-        together = min(0.07 * self.effective_rows**0.25, 0.6)
+        together = min(0.04 * self.effective_rows**0.3, 0.6)
         features = looseness * np.where(is_driver, DRIVER_PRIOR_SD, together / np.sqrt(len(is_driver)))
         return np.r_[features, [GROUP_PRIOR_SDS[key] for key in keys]] / np.sqrt(self.overlap)
 
