@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 import polars as pl
+from scipy.special import expit, logit
 
 from features.cohorts import today
 from features.cohorts.labels import repeat_purchases
@@ -12,6 +13,7 @@ from features.staging.log import Log
 from flows.campaign.results import realised, realised_totals
 from flows.modeling.evaluation.drift import SCORE, baseline_of, psi, watched
 from flows.modeling.model import Model
+from flows.modeling.rows import Rows
 from flows.runtime.workspace import Workspace
 from flows.score.job import Scored
 from flows.store.nights import DRIFT, FORECAST_OUTCOMES, OUTCOMES, Bins, History, awaiting_outcome
@@ -28,8 +30,12 @@ class Drift:
 
 def measure_drift(champion: Run, scored: Scored, before: History) -> Drift:
     """Against the champion's first night, which is tonight if another scored the night before."""
-    rows, names = scored.table.scan().filter("is_scored"), watched(Model.load(champion.model_folder).leading)
-    columns = [scored.scores["prob"].alias(SCORE), *rows.select(names).collect()]
+    model, rows = Model.load(champion.model_folder), scored.table.scan().filter("is_scored")
+    prob = scored.scores["prob"].to_numpy()
+    if model.forecaster:
+        # The level is meant to move with the season, so that is no drift.
+        prob = expit(logit(prob) - model.forecaster.level(Rows.of(rows.head(1).collect())))
+    columns = [pl.Series(SCORE, prob), *rows.select(watched(model.leading)).collect()]
     baseline = before.night.baseline if before.night and before.night.run == champion.id else {}
     baseline = baseline_of(column for column in columns if column.name not in baseline) | baseline
     return Drift(champion.id, baseline, {column.name: psi(baseline[column.name], column) for column in columns})

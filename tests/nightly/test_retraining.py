@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 import features
 from features.settings import Nightly
 from flows import modeling
+from flows.modeling.forecasts.level import Level
 from flows.nightly.due import why_due
 from flows.store.nights import read_history
 from flows.store.runs import Run, read_champion
@@ -47,6 +48,14 @@ def test_drift_retrains_and_is_then_measured_against_the_new_champion(shop):
     assert notes.decision.startswith("The PSI of")
     assert notes.promoted and "so it was not compared" in notes.decision
     assert read_history(shop.out).drift.filter(run=notes.run)["psi"].max() == 0
+
+
+def test_a_level_that_moves_is_no_drift(shop, monkeypatch):
+    before, level = night(shop).table("scores")["prob"].mean(), Level.__call__
+    monkeypatch.setattr(Level, "__call__", lambda self, rows: level(self, rows) + 2)
+    shop.deliver(LATER[0])
+    assert night(shop).table("scores")["prob"].mean() > 1.5 * before
+    assert read_history(shop.out).drift.filter(feature="score")["psi"].max() < 0.1
 
 
 def test_a_clearly_worse_challenger_is_rejected_and_not_tried_again_at_once(shop):
