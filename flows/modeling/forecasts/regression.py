@@ -116,7 +116,9 @@ class Regression:
     @classmethod
     def load(cls, folder: Path, name: str, estimation: Estimation, document: dict[str, Any]) -> "Regression":
         trees = load_trees(folder, RETRAIN, name) if document["has_trees"] else None
-        linear = Linear(**arrays(document["linear"]))
+        linear = Linear(
+            **document["linear"] | arrays({name: document["linear"][name] for name in ("weights", "effects")})
+        )
         model = Margins(estimation, document["typical"], document["ceiling"], linear, trees)
         return cls(model, Level.load(document["level"]))
 
