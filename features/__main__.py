@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from features.errors import InputError
 from features.settings import Settings
 from features.settings.flags import INPUT_FLAGS, checked_settings, command_line, run, takes
+from features.settings.hints import command
 
 
 def init(file: Annotated[Path, Parameter(help="an export of orders or events")], /) -> None:
@@ -63,8 +64,8 @@ def demo(
     from features.demo import DEMO_SCALE, write_demo
 
     write_demo(folder, DEMO_SCALE if scale is None else scale, seed, is_shop=shop)
-    flag = f"--config {folder / 'shop.toml'}" if shop else f"--data {folder}"
-    print(f"Wrote generated demo files to {folder}. Try `repeat-buyers train {flag}`.")
+    flag = ("--config", folder / "shop.toml") if shop else ("--data", folder)
+    print(f"Wrote generated demo files to {folder}. Try `{command('train', *flag)}`.")
 
 
 COMMANDS = (init, check, build, demo)

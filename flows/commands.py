@@ -2,6 +2,7 @@
 
 from features.__main__ import COMMANDS
 from features.settings.flags import command_line, run
+from flows.explain.__main__ import explain
 from flows.intent.__main__ import intent
 from flows.nightly.__main__ import nightly
 from flows.runs.__main__ import runs
@@ -11,4 +12,4 @@ from flows.train.__main__ import train
 
 
 def main(argv: list[str] | None = None) -> None:
-    run(command_line("repeat-buyers", __doc__, *COMMANDS, train, score, nightly, runs, serve, intent), argv)
+    run(command_line("repeat-buyers", __doc__, *COMMANDS, train, score, explain, nightly, runs, serve, intent), argv)

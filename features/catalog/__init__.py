@@ -1,4 +1,4 @@
-"""Every feature, declared once. The SQL, the feature dictionary and the campaign's reasons all come from here."""
+"""Every feature, declared once. The SQL and the feature dictionary come from here."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -15,7 +15,6 @@ __all__ = [
     "ACTION_CODES",
     "CLASSIC",
     "FEATURES",
-    "ORDER_COUNTS",
     "TRADE",
     "Feature",
     "Summary",
@@ -31,8 +30,6 @@ FEATURES = {
     )
 }
 CLASSIC = tuple(feature.name for feature in classic() if feature.family != "click farming")
-# Each count of a shop's order lines, and the count of their orders.
-ORDER_COUNTS = {name.replace("orders", "buys"): name for name in FEATURES if "_orders" in name}
 TRADE = tuple(feature.name for feature in trade())
 # With those that only a model can compute.
 ALL_FEATURES = FEATURES | {feature.name: feature for feature in ENCODED.values()}

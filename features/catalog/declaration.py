@@ -34,13 +34,6 @@ class Feature:
     is_intermediate: bool = False
     type: str = "float"
 
-    def say(self, value: float) -> str:
-        """The meaning with one buyer's value, such as "bought on 1 day in the last 90"."""
-        if "1 " not in (text := self.meaning.format(value)):
-            return text
-        text = re.sub(r"(?<![\d.,])1 categories\b", "1 category", text)
-        return re.sub(r"(?<![\d.,])1 (order line|[a-z]+)s\b", r"1 \1", text)
-
     def counting(self, noun: str) -> "Feature":
         """With another word for the purchase events that it counts. In a shop's log they are order lines."""
         return replace(self, meaning=re.sub(r"(?<!between )(?<!two )\bpurchases\b", noun, self.meaning))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from features.catalog.declaration import PAIR, USER, WINDOWS, Feature, N, P, Summary, X, divide
+from features.catalog.declaration import PAIR, USER, Feature, N, P, Summary, X, divide
 from features.catalog.monthly import in_month, monthly
 
 # Added to a buyer's tenure, so that one purchase yesterday is not a purchase every day.
@@ -14,8 +14,8 @@ def purchases() -> Iterator[Feature]:
     for subject in (USER, PAIR):
         days = Summary(subject, "purchase_days")
         yield from _rhythm(days)
-        yield from _orders(days)
         yield from _spend(days, Summary(subject, "returns"))
+    yield from _orders(Summary(PAIR, "purchase_days"))
     yield from monthly(Summary(USER, "purchase_days"), "buy_days", "purchase days", in_month("1"))
 
 
@@ -47,7 +47,7 @@ def _rhythm(days: Summary) -> Iterator[Feature]:
 
 def _orders(days: Summary) -> Iterator[Feature]:
     """Models count a shop's order lines, but the reasons on a list speak of orders."""
-    for suffix, recent in {"": "true", **{f"_{window}d": f"ago < {window}" for window in WINDOWS}}.items():
+    for suffix, recent in (("", "true"), ("_90d", "ago < 90")):
         count = f"sum(if({recent}, orders, 0))"
         yield days.count(f"orders{suffix}", "counts", count, f"{N} orders", "orders", is_intermediate=True)
 

@@ -1,13 +1,15 @@
 """Every setting with its default, the column mapping, and the flags derived from them. See docs/settings.md."""
 
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
+from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, ByteSize, Field, PositiveInt, model_validator
 
 from features.errors import InputError
-from features.settings.loading import Location, Section, load
+from features.settings.campaigns import UNNAMED, Campaign, NamedCampaigns
+from features.settings.loading import Count, Days, Location, Section, load
 from features.settings.mapping import Events, Items, Users, Zone
 
 Recipe = Literal["classic", "full"]
@@ -15,9 +17,6 @@ Sampler = Literal["none", "over", "under", "both", "smote", "rose"]
 RECIPES: tuple[Recipe, ...] = get_args(Recipe)
 SAMPLERS: tuple[Sampler, ...] = get_args(Sampler)
 
-# The bounds keep dates and counts within what their types can hold.
-Days = Annotated[int, Field(ge=0, le=100_000)]
-Count = Annotated[int, Field(gt=0, lt=2**30)]
 Limit = Annotated[int, Field(ge=0, lt=2**62)]
 Weight = Annotated[float, Field(ge=-1e9, le=1e9)]
 Seconds = Annotated[float, Field(ge=0, le=1e9)]
@@ -59,18 +58,6 @@ class Weights(Section):
     favorites: Weight = 0.4
 
 
-class Campaign(Section):
-    audience: Literal["likely", "at_risk"] = "likely"
-    share: float = Field(0.1, gt=0, le=1)
-    top: Count | None = None
-    per_merchant: bool = False
-    control_share: float = Field(0.1, ge=0, lt=1)
-    skip_bought_days: Days = 0
-    skip_listed_days: Days = 0
-    do_not_contact: Location | None = None
-    columns: tuple[str, ...] = ()
-
-
 class Nightly(Section):
     cron: str = Field("0 2 * * *", description='when nightly runs (default: "0 2 * * *")')
     timezone: Zone = Field("UTC", description="of the schedule, such as Europe/London (default: UTC)")
@@ -82,6 +69,10 @@ class Nightly(Section):
     drift_limit: float = Field(0.25, gt=0)
     keep_runs: PositiveInt = 10
     keep_scorings: PositiveInt = 14
+
+    @property
+    def tonight(self) -> date:
+        return datetime.now(ZoneInfo(self.timezone)).date()
 
 
 class JobSettings(Section):
@@ -107,6 +98,8 @@ class JobSettings(Section):
 
 
 class Settings(JobSettings):
+    # The TOML that these were read from.
+    config: Path | None = None
     data: Location | None = Field(None, description="folder of T-mall files (default: data/raw)")
     as_of: date | None = Field(
         None,
@@ -135,7 +128,8 @@ class Settings(JobSettings):
     target: Target = Target()
     outliers: Outliers = Outliers()
     weights: Weights = Weights()
-    campaign: Campaign = Campaign()
+    campaign: Campaign | None = None
+    campaigns: NamedCampaigns = Field(default_factory=dict)
     nightly: Nightly = Nightly()
 
     @model_validator(mode="after")
@@ -153,6 +147,26 @@ class Settings(JobSettings):
         """Where staged files and feature tables live. All of it can be rebuilt."""
         return self.out / "cache"
 
+    @property
+    def all_campaigns(self) -> dict[str, Campaign]:
+        """In the order in which they choose. Beside named ones, the unnamed one exists only if it is written."""
+        unnamed = {UNNAMED: self.campaign or Campaign()} if self.campaign or not self.campaigns else {}
+        return unnamed | self.campaigns
+
+    @property
+    def carried_columns(self) -> tuple[str, ...]:
+        """The `columns` of all campaigns."""
+        return tuple(dict.fromkeys(name for one in self.all_campaigns.values() for name in one.columns))
+
+    @property
+    def do_not_contact_files(self) -> list[Path]:
+        return list(dict.fromkeys(one.do_not_contact for one in self.all_campaigns.values() if one.do_not_contact))
+
+    @property
+    def calendar_day(self) -> date:
+        """The day whose weekday says which lists are drawn."""
+        return self.as_of or self.nightly.tonight
+
     def limits(self, of: Literal["user", "merchant"]) -> dict[str, int | None]:
         """The click-farming limit of each action. T-mall's own apply to T-mall alone."""
         preset = {} if self.events else TMALL_LIMITS[of]
@@ -169,4 +183,4 @@ def refuse_folds_in_time(folds: int | None, is_backtest: bool) -> None:
 
 def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
     paths = {name: Path(flags[name]) for name in ("data", "out", "pairs") if flags.get(name)}
-    return load(Settings, config, **flags | paths)
+    return load(Settings, config, **flags | paths, config=Path(config) if config else None)

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo
 
 from features.errors import InputError
 
@@ -21,6 +21,9 @@ def _beside_the_toml(path: Path, info: ValidationInfo) -> Path:
 
 # A path in a TOML file is relative to that file.
 Location = Annotated[Path, AfterValidator(_beside_the_toml)]
+# The bounds keep dates and counts within what their types can hold.
+Days = Annotated[int, Field(ge=0, le=100_000)]
+Count = Annotated[int, Field(gt=0, lt=2**30)]
 S = TypeVar("S", bound=Section)
 
 

@@ -23,13 +23,13 @@ CONTACTS, ANSWERS, ALIASES = "contacts.parquet", "answers.parquet", "aliases.par
 
 
 def read_contacts(settings: Settings, workers: Workers, user_ids: pl.Series) -> pl.DataFrame:
-    """One row a distinct user: `user_id`, and each of `settings.campaign.columns` as text, null where unknown."""
+    """One row a distinct user: `user_id`, and each of `settings.carried_columns` as text, null where unknown."""
     users = user_ids.unique(maintain_order=True).rename("user_id").to_frame()
     dataset, wanted = dataset_of(settings), _wanted(settings)
     if not wanted:
         return users
     staged = _stage(
-        dataset, workers, _parse_contacts, contact_files(dataset, find_inputs(dataset)), settings.campaign.columns
+        dataset, workers, _parse_contacts, contact_files(dataset, find_inputs(dataset)), settings.carried_columns
     )
     with connect(workers.budget()) as database:
         database.view("contacts", {file.folder / CONTACTS for file in staged})
@@ -62,7 +62,7 @@ def contact_files(dataset: Dataset, files: Sequence[InputFile]) -> list[InputFil
     if missing:
         raise InputError(
             f"Neither the users file nor the log has a column {', '.join(map(repr, missing.values()))}. "
-            "Correct `columns` under [campaign]."
+            "Correct the campaign's `columns`."
         )
     return holders
 
@@ -71,7 +71,7 @@ def contact_folders(dataset: Dataset, versions: Sequence[FileVersion]) -> list[P
     """Where this module keeps its work, once it has run."""
     mappings = [mapping for _, mapping in _mappings(dataset.settings)]
     is_used = {
-        dataset.settings.campaign.columns: dataset.settings.campaign.columns,
+        dataset.settings.carried_columns: dataset.settings.carried_columns,
         ANSWERS: any(mapping.consent for mapping in mappings),
         ALIASES: any(len(mapping.user) > 1 for mapping in mappings),
     }
@@ -112,7 +112,7 @@ def _open(dataset: Dataset, file: InputFile, *wanted: Column) -> Table:
 
 
 def _wanted(settings: Settings) -> list[Column]:
-    headers = [header for header in dict.fromkeys(settings.campaign.columns) if header != "user_id"]
+    headers = [header for header in settings.carried_columns if header != "user_id"]
     return [
         Column(f"contact_{n}", "text", (header,), required=False, blank_ok=True) for n, header in enumerate(headers)
     ]

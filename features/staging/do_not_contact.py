@@ -33,7 +33,7 @@ class DoNotContact:
         return cls._read(path, checksum, dataset.user_headers, dataset.user_keys)
 
     @classmethod
-    @lru_cache(maxsize=1)
+    @lru_cache(maxsize=8)
     def _read(cls, path: Path, checksum: str, headers: tuple[str, ...], keys: tuple[str, ...]) -> "DoNotContact":
         """Remembered, since a run checks the file before it starts, and uses it at its end."""
         user = Column("user_id", "text", headers)

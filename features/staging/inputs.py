@@ -26,8 +26,8 @@ def input_files(settings: Settings) -> list[Path]:
 
 
 def all_inputs(settings: Settings) -> list[Path]:
-    """The input files, and the do-not-contact file."""
-    return input_files(settings) + list(filter(None, [settings.campaign.do_not_contact]))
+    """The input files, and the do-not-contact files."""
+    return input_files(settings) + settings.do_not_contact_files
 
 
 def find_inputs(dataset: Dataset) -> list[InputFile]:

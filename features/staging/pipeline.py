@@ -29,8 +29,8 @@ def inspect(settings: Settings) -> None:
     for first, *_ in in_batches(dataset, files):
         dataset.open(first)
     contact_files(dataset, files)
-    if settings.campaign.do_not_contact:
-        DoNotContact.read(settings.campaign.do_not_contact, dataset)
+    for path in settings.do_not_contact_files:
+        DoNotContact.read(path, dataset)
 
 
 def stage(settings: Settings, workers: Workers) -> Log:

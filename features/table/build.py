@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from features.catalog import ACTION_CODES, CLASSIC, ORDER_COUNTS, TRADE, full_recipe, with_implied
+from features.catalog import ACTION_CODES, CLASSIC, TRADE, full_recipe, with_implied
 from features.catalog.diversity import SPAN_BITS
 from features.catalog.encoded import CATEGORY_MIX
 from features.cohorts.cohort import Cohort, cohort_values
@@ -74,7 +74,7 @@ def build_table(
     workers: Workers,
     to_score_with: Iterable[str] | None = None,
 ) -> FeatureTable:
-    """`recipe` may also be the names of some features. `to_score_with` narrows it to those that a model reads."""
+    """`recipe` may also be the names of some features. `to_score_with` narrows it to what a scoring reads."""
     alike = [tuple(group) for _, group in groupby(cohorts, lambda cohort: cohort.listed)]
     plans = [plan_for(settings, log, group, recipe, to_score_with) for group in alike]
 
@@ -103,7 +103,7 @@ def plan_for(
     columns = (*CLASSIC, *CONTEXT, *of_shop, *mix, *features)
     # Pairs with labels from a file share their table with those to score.
     if to_score_with is not None and log.labels_from_log:
-        columns = (*to_score_with, *LIST_CONTEXT, *of_shop, *mix, *ORDER_COUNTS.values())
+        columns = (*to_score_with, *LIST_CONTEXT, *of_shop, *mix)
     values = cohort_values(cohorts) | {"first_day": log.first_day, "max_cells": MAX_SAMPLE_CELLS, "spans": SPAN_BITS}
     if log.labels_from_log:
         horizon = settings.target.horizon_days

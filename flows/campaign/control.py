@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from features.staging import respelled
-from flows.store.scorings import SPELLINGS, carried_ids, list_scorings
+from flows.store.scorings import SPELLINGS, carried_ids, list_scorings, list_table
 
 
 def with_groups(listed: pl.DataFrame, share: float, spellings: pl.Series, *, keeps_case: bool = False) -> pl.DataFrame:
@@ -27,7 +27,8 @@ def is_control(user: object, share: float) -> bool:
 def listed_spellings(out: Path) -> pl.Series:
     """Each spelling that lists have had of a user, where one of them is not today's."""
     lists = [one for one in list_scorings(out) if one.settings.keeps_case or one.has_older_rules]
-    listed = (one.table("campaign")["user_id"].cast(pl.String) for one in lists if one.is_intact("campaign.parquet"))
+    tables = [(one, list_table(name)) for one in lists for name in one.drawn]
+    listed = (one.table(name)["user_id"].cast(pl.String) for one, name in tables if one.is_intact(f"{name}.parquet"))
     ids = pl.concat([carried_ids(out, SPELLINGS), *listed]).unique().sort()
     now = respelled(ids)
     return ids.filter(now.is_in(now.filter(now != ids).implode()))

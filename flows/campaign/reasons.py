@@ -1,58 +1,42 @@
-"""Why each listed pair is there, in words."""
+"""Why a pair is on a list, in a shopkeeper's words."""
 
-from pathlib import Path
+from collections import defaultdict
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
-from features.catalog import ALL_FEATURES, ORDER_COUNTS
-from features.engine.database import ResourceBudget
-from features.engine.workers import Workers
-from features.schema import PAIR
-from features.table.build import FeatureTable
-from flows.modeling.model import Model
-from flows.modeling.prediction import Part
-from flows.modeling.rows import Rows
+from flows.campaign.audiences import Audience
+from flows.campaign.themes import THEMES
 
 REASONS = ("reason_1", "reason_2", "reason_3")
+# A theme that pushes less than this share of the strongest one is no reason.
+WEAKEST_SHARE = 0.1
 
 
-def add_reasons(
-    listed: pl.DataFrame, model: Path, table: FeatureTable, direction: int, workers: Workers
-) -> pl.DataFrame:
-    parts = listed.select(*PAIR, "part").partition_by("part", as_dict=True)
-    jobs = [(Part(model, table.parts[part], rows.select(PAIR)), direction) for (part,), rows in parts.items()]
-    none = listed.select(*PAIR, **dict.fromkeys(REASONS, pl.lit(None, pl.String))).clear()
-    return listed.join(pl.concat([none, *workers.map("Explaining", _explain, jobs)]), on=PAIR, maintain_order="left")
+def list_reasons(listed: pl.DataFrame, scored: pl.DataFrame, audience: Audience) -> pl.DataFrame:
+    """What sets each listed pair most apart from the audience's peers. Both frames come from `score_table`."""
+    peers = scored.filter(audience.peers)
+    # Near the peers' chance, its logarithm moves by so much of the log-odds.
+    scale = 1 - peers.select(pl.mean("prob")).fill_null(0).item() if audience.adds else 1
+
+    def pushes(rows: pl.DataFrame) -> pl.DataFrame:
+        own = dict((rows["pushes"].struct.unnest() * scale).to_dict())
+        added = {theme: push + own.get(theme, 0) for theme, push in rows.select(**audience.adds).to_dict().items()}
+        return pl.DataFrame(own | added).fill_null(0)
+
+    ours, usual = pushes(listed), pushes(peers).mean().fill_null(0)
+    return reasons(ours.select((pl.col(theme.name) - theme.item()) * audience.direction for theme in usual), listed)
 
 
-def reasons(model: Model, table: pl.DataFrame, direction: int) -> pl.DataFrame:
-    """For each row, the features that push its score furthest up (1) or down (-1), in words, one a family.
-
-    A shop's table has the `ORDER_COUNTS`, which are told in place of their lines.
-    """
-    features = [ALL_FEATURES[name] for name in model.ranker.explained]
-    values, contributions = model.ranker.explain(Rows.of(table))
-    push = np.where(np.isnan(values), 0, direction * contributions)
-    if orders := {lines: table[name] for lines, name in ORDER_COUNTS.items() if name in table.columns}:
-        features = [one.counting("orders" if one.name in orders else "order lines") for one in features]
-        values = np.column_stack(
-            [orders[one.name] if one.name in orders else values[:, at] for at, one in enumerate(features)]
-        )
-
-    families = np.array([feature.family for feature in features])
-    columns = [np.flatnonzero(families == family) for family in np.unique(families)]
-    leaders = np.column_stack([members[push[:, members].argmax(axis=1)] for members in columns])
-    strongest = np.argsort(-np.take_along_axis(push, leaders, axis=1), axis=1, kind="stable")[:, : len(REASONS)]
-    chosen = np.take_along_axis(leaders, strongest, axis=1)
-    values, push = (np.take_along_axis(matrix, chosen, axis=1) for matrix in (values, push))
-    cells = (matrix.ravel().tolist() for matrix in (chosen, values, push))
-    words = [features[column].say(value) if size > 0 else None for column, value, size in zip(*cells, strict=True)]
-    lists = pl.Series(words, dtype=pl.String).reshape(chosen.shape).arr
+def reasons(pushes: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """For each row, the `facts` of the themes that push it furthest above 0."""
+    says, sizes = [THEMES[theme].say for theme in pushes.columns], pushes.to_numpy()
+    strongest = np.argsort(-sizes, axis=1, kind="stable")
+    counts = (sizes > np.maximum(WEAKEST_SHARE * sizes.max(axis=1, keepdims=True), 0)).sum(axis=1)
+    said = []
+    for values, themes, count in zip(rows["facts"], strongest.tolist(), counts.tolist(), strict=True):
+        facts = defaultdict(lambda: None, values)
+        said.append(list(islice(filter(None, (says[at](facts) for at in themes[:count])), len(REASONS))))
+    lists = pl.Series(said, dtype=pl.List(pl.String)).list
     return pl.DataFrame({name: lists.get(place, null_on_oob=True) for place, name in enumerate(REASONS)})
-
-
-def _explain(job: tuple[Part, int], budget: ResourceBudget) -> pl.DataFrame:
-    part, direction = job
-    model, table = part.open(budget)
-    return table.select(PAIR).hstack(reasons(model, table, direction))

@@ -18,7 +18,7 @@ POWER = 0.8
 PRIOR_USERS = 20
 
 
-def realised(scores: pl.DataFrame, campaign: pl.DataFrame, bought: pl.DataFrame) -> dict[str, float]:
+def realised(scores: pl.DataFrame, campaign: pl.DataFrame | None, bought: pl.DataFrame) -> dict[str, float]:
     """`bought` holds the pairs that bought within the horizon. A figure that the rows cannot give is left out."""
     labels = comparable(bought).unique().with_columns(label=1)
 
@@ -26,9 +26,12 @@ def realised(scores: pl.DataFrame, campaign: pl.DataFrame, bought: pl.DataFrame)
         rows = rows.unique(PAIR, keep="first").join(labels, on=PAIR, how="left")
         return rows.with_columns(pl.col("label").fill_null(0))
 
+    figures = _ranking(labelled(comparable(scores).sort("prob", descending=True)))
+    if campaign is None:
+        return figures
     # Someone who was in both groups, under two spellings, tells nothing of either.
     listed = comparable(campaign.select(*PAIR, "group")).filter(pl.col("group").n_unique().over("user_id") == 1)
-    return _ranking(labelled(comparable(scores).sort("prob", descending=True))) | _effect(labelled(listed))
+    return figures | _effect(labelled(listed))
 
 
 def realised_totals(customers: pl.DataFrame, bought: pl.DataFrame) -> dict[str, float]:

@@ -44,14 +44,15 @@ class Model:
 
     def forecast(self, table: pl.DataFrame) -> pl.DataFrame:
         """`prob` for each row, and whichever other forecasts it has."""
-        if missing := [name for name in self.features if name not in table.columns]:
-            raise InputError(
-                f"The model reads {len(missing)} features that this input does not give, such as {missing[0]}. "
-                f"Use the input and settings that it was trained with, or run `{RETRAIN}`."
-            )
-        rows = Rows.of(table)
-        log_odds = self.calibration.log_odds(self.ranker.margins(rows) if len(rows) else np.empty(0))
-        return self.forecaster.predict(rows, log_odds) if self.forecaster else pl.DataFrame({"prob": expit(log_odds)})
+        rows = self._rows(table)
+        return self._forecast(rows, self.ranker.margins(rows) if len(rows) else np.empty(0))
+
+    def explain(self, table: pl.DataFrame, groups: dict[str, list[str]]) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The forecasts, and the log-odds that each named group of features adds to each row's `prob`."""
+        rows, marks = self._rows(table), np.array([np.isin(self.ranker.explained, one) for one in groups.values()])
+        margins, parts = self.ranker.explain(rows, marks) if len(rows) else (np.empty(0), np.empty((0, len(groups))))
+        added = pl.DataFrame(self.calibration.slope * parts, dict.fromkeys(groups, pl.Float32), orient="row")
+        return self._forecast(rows, margins), added
 
     def predict(self, table: pl.DataFrame) -> np.ndarray:
         return self.forecast(table)["prob"].to_numpy()
@@ -79,3 +80,15 @@ class Model:
             raise InputError(f"The model in {folder} is damaged. Restore it, or run `{RETRAIN}`.") from None
         candidate = Candidate(saved.recipe, saved.sampler)
         return cls(candidate, ranker, calibration, saved.threshold, saved.leading, forecaster)
+
+    def _rows(self, table: pl.DataFrame) -> Rows:
+        if missing := [name for name in self.features if name not in table.columns]:
+            raise InputError(
+                f"The model reads {len(missing)} features that this input does not give, such as {missing[0]}. "
+                f"Use the input and settings that it was trained with, or run `{RETRAIN}`."
+            )
+        return Rows.of(table)
+
+    def _forecast(self, rows: Rows, margins: np.ndarray) -> pl.DataFrame:
+        log_odds = self.calibration.log_odds(margins)
+        return self.forecaster.predict(rows, log_odds) if self.forecaster else pl.DataFrame({"prob": expit(log_odds)})

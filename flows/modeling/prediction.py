@@ -1,6 +1,8 @@
 """Scores a feature table file by file, so that memory stays bounded and a cluster can share the work."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -14,23 +16,22 @@ from flows.modeling.rows import Rows
 
 
 @dataclass(frozen=True)
-class Part:
-    model: Path
-    features: Path
-    pairs: pl.DataFrame | None = None
+class Explaining:
+    """What to keep of each score, to say later why it is so."""
 
-    def open(self, budget: ResourceBudget) -> tuple[Model, pl.DataFrame]:
-        model = Model.load(self.model)
-        model.limit_threads(budget.threads)
-        table = scan_part(self.features)
-        wanted = table.filter("is_scored") if self.pairs is None else table.join(self.pairs.lazy(), on=PAIR, how="semi")
-        return model, wanted.collect()
+    theme_of: Callable[[str], str]
+    # Columns of the table, where it has them.
+    facts: tuple[str, ...]
 
 
-def score_table(model: Path, table: FeatureTable, workers: Workers) -> pl.DataFrame:
-    """Each pair to score once, with its forecasts, its context for the campaign, and the `part` that holds it."""
-    scored = workers.map("Scoring", _score, [Part(model, path) for path in table.parts])
-    return pl.concat([frame.with_columns(part=number) for number, frame in enumerate(scored)])
+def score_table(
+    model: Path, table: FeatureTable, workers: Workers, explaining: Explaining | None = None
+) -> pl.DataFrame:
+    """Each pair to score once, with its forecasts and its history.
+
+    With `explaining` it has two structs more: `pushes`, the log-odds that each theme adds, and `facts`.
+    """
+    return pl.concat(workers.map("Scoring", partial(_score, model, explaining), table.parts))
 
 
 def forecast_totals(model: Path, table: FeatureTable, scored: pl.DataFrame) -> pl.DataFrame | None:
@@ -39,11 +40,22 @@ def forecast_totals(model: Path, table: FeatureTable, scored: pl.DataFrame) -> p
     return forecaster.totals(scored, row) if forecaster and len(scored) else None
 
 
-def _score(part: Part, budget: ResourceBudget) -> pl.DataFrame:
-    model, table = part.open(budget)
+def _score(folder: Path, explaining: Explaining | None, part: Path, budget: ResourceBudget) -> pl.DataFrame:
+    model, table = Model.load(folder), scan_part(part).filter("is_scored").collect()
+    model.limit_threads(budget.threads)
+    if explaining:
+        themes: dict[str, list[str]] = {}
+        for name in model.ranker.explained:
+            themes.setdefault(explaining.theme_of(name), []).append(name)
+        forecasts, pushes = model.explain(table, themes)
+        facts = table.select(name for name in explaining.facts if name in table.columns)
+        forecasts = forecasts.with_columns(pushes=pushes.to_struct(), facts=facts.to_struct())
+    else:
+        forecasts = model.forecast(table)
     return table.select(
         *PAIR,
-        *model.forecast(table),
+        *forecasts,
+        silent_days="pair_recency_days",
         last_purchase=pl.col("cutoff") - pl.duration(days="pair_recency_days"),
         purchase_days="pair_buy_days",
         usual_gap_days=pl.col("pair_gap_median") if "pair_gap_median" in table.columns else pl.lit(None, pl.Float32),

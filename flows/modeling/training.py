@@ -140,7 +140,9 @@ def _refit(study: Study, candidate: Candidate, trial: Trial) -> Model:
         margins = ranker.margins(study.rows)
         calibration = fit_intercept(study.rows.labels, margins, slope)
         forecaster = Forecaster.fit(study.rows, calibration.log_odds(margins), params) if study.has_forecasts else None
-    _, contributions = ranker.explain(rows[rows.evenly_spaced(EXPLAINED_ROWS)])
+    _, contributions = ranker.explain(
+        rows[rows.evenly_spaced(EXPLAINED_ROWS)], np.eye(len(ranker.explained), dtype=bool)
+    )
     sizes = zip(ranker.explained, np.abs(contributions).mean(axis=0).tolist(), strict=True)
     leading = dict(sorted(sizes, key=lambda size: -size[1]))
     return Model(candidate, ranker, calibration, threshold, leading, forecaster)

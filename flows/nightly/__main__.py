@@ -11,7 +11,7 @@ from flows.runtime.launch import run_flow
 @nightly_flags
 @interruptible()
 def nightly(**flags: Any) -> None:
-    """Stage new files, check them, retrain when due, and publish scores.csv and campaign.csv."""
+    """Stage new files, check them, retrain when due, and publish the forecasts, the lists and the report."""
     # The files are first looked at inside the flow, so that a bad delivery is a Failed run in Prefect too.
     run_flow("nightly", checked_settings(flags), flags)
 

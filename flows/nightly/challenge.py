@@ -6,6 +6,7 @@ import polars as pl
 
 from features.cohorts import training_cohorts
 from features.errors import InputError
+from features.settings.hints import as_typed, command
 from features.staging import inspect
 from features.staging.log import Log
 from features.table.build import build_table
@@ -69,9 +70,10 @@ def _decide(run: Run, training: Training, rival: Rival | None) -> Challenge:
     elif not run.is_below_chance:
         verdict = f"promoted for want of another, though {fault}"
     else:
+        promote = command("runs", "--promote", run.id, *as_typed("--config", "--out"))
         raise InputError(
             f"No model can score: {run} is rejected, as {fault}. Check the log's dates and columns or, to use it "
-            f"anyway, run `python -m flows.runs --promote {run.id}`. Nothing was published."
+            f"anyway, run `{promote}`. Nothing was published."
         )
     aucs = ", ".join(f"{figure.auc:.3f} for {name}" for name, figure in figures.items())
     words = f"The challenger {run} is {verdict}. Held-out AUC: {aucs}." + (f" {rival.method}" if rival else "")

@@ -5,6 +5,7 @@ from typing import Any
 from prefect import flow
 
 from features.staging import all_inputs
+from flows.campaign.validation import check_campaigns
 from flows.nightly import nightly_flags
 from flows.nightly.arrivals import stage_when_settled
 from flows.nightly.repeats import up_to_date
@@ -13,7 +14,7 @@ from flows.runtime.flow_settings import flow_settings
 from flows.runtime.steps import say
 from flows.runtime.workspace import open_workspace
 from flows.store.pruning import prune_staged, sweep_leftovers
-from flows.store.scorings import require_publishable
+from flows.store.scorings import PUBLISHED, SEND, files_of, require_publishable
 
 
 @flow(name="nightly")
@@ -23,13 +24,14 @@ def nightly(**flags: Any) -> str:
     settings = flow_settings(**flags)
     with open_workspace(settings) as workspace:
         sweep_leftovers(settings)
+        check_campaigns(settings)
         log = stage_when_settled(workspace)
-        require_publishable(settings.out, all_inputs(settings))
+        require_publishable(settings.out, all_inputs(settings), [*PUBLISHED, *files_of(settings.all_campaigns)])
         # Before the checks, or a week of failing nights would fill the disk.
         prune_staged(settings, log)
         checks = checked_log(workspace, log)
         if live := up_to_date(settings, log):
-            say(f"Nothing is new, so the lists as of {live.as_of} stand: {settings.out / 'campaign.csv'}")
+            say(f"Nothing is new, so the lists as of {live.as_of} stand: {settings.out / SEND}")
             say(f"The champion, which scores, is {live.candidate} from run {live.run}.")
             return str(live.folder)
 

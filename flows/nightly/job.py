@@ -1,7 +1,7 @@
 """A night with something new, from the checked log to the published lists."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
 
 import polars as pl
 
@@ -15,12 +15,13 @@ from flows.nightly.monitoring import Drift, drift_history, measure_drift, new_ou
 from flows.nightly.repeats import fingerprint
 from flows.reporting.forecasts import in_whole_units
 from flows.reporting.markdown import markdown
-from flows.reporting.nightly_page import latest_drift, write_nightly_page
+from flows.reporting.monitoring import latest_drift
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace, enforce
-from flows.score.job import Scored, save_scoring, score_run
+from flows.score.job import Scored, score_run
 from flows.score.preflight import require_fit
-from flows.store.nights import History, Night, read_history
+from flows.score.saving import save_scoring
+from flows.store.nights import RANKING, History, Night, read_history
 from flows.store.pruning import prune
 from flows.store.runs import Run, find_champion, promote, read_champion
 from flows.store.scorings import Scoring, live_scoring
@@ -42,7 +43,7 @@ def night_run(workspace: Workspace, log: Log, checks: list[Check]) -> Scoring:
     settings, out, as_of = workspace.settings, workspace.settings.out, today(workspace.settings, log)
     if _looks_back(settings, log):
         require_fit(read_champion(out), settings, (log, workspace.workers))
-        return save_scoring(workspace, score_run(workspace, log, read_champion(out)))
+        return save_scoring(workspace, log, score_run(workspace, log, read_champion(out)))
 
     # Taken first, so that a do-not-contact file that changes meanwhile makes the next run a full one.
     inputs, before = fingerprint(settings, log), read_history(out)
@@ -89,7 +90,9 @@ def night_run(workspace: Workspace, log: Log, checks: list[Check]) -> Scoring:
         for both in ((before.outcomes, closed), (before.forecast_outcomes, totals))
     )
     history = History(night, drift, *outcomes)
-    scoring = _publish(workspace, final, history)
+    # Once the files are written, so that a night which cannot write them promotes nothing.
+    promotion = partial(promote, out, final.run) if night.promoted else None
+    scoring = save_scoring(workspace, log, final.scored, history, promotion)
     workspace.steps("Tidy up", prune, settings, log, final.scored.table, scoring, history.outcomes)
     for warning in warnings:
         say(f"Warning: {warning}")
@@ -113,23 +116,9 @@ def _draft(workspace: Workspace, log: Log, run: Run, before: History) -> Draft:
     return Draft(run, replace(scored, record=scored.record.model_copy(update={"is_replay": False})), check, drift)
 
 
-def _publish(workspace: Workspace, draft: Draft, history: History) -> Scoring:
-    settings = workspace.settings
-
-    def add_files(folder: Path) -> None:
-        history.write(folder)
-        page, limit = folder / "report.html", settings.nightly.drift_limit
-        workspace.steps("Write the report", write_nightly_page, page, draft.scored.record, history, limit)
-        # Last, so that a night which cannot write its files promotes nothing.
-        if history.night and history.night.promoted:
-            promote(settings.out, draft.run)
-
-    return save_scoring(workspace, draft.scored, add_files)
-
-
 def _announce(night: Night, history: History, closed: pl.DataFrame, totals: pl.DataFrame) -> None:
     if len(closed):
-        say(f"Realised results of the nights whose horizon has closed:\n{markdown(closed)}")
+        say(f"Realised results of the nights whose horizon has closed:\n{markdown(closed.select(RANKING))}")
     if len(totals):
         say(f"Their forecasts, beside what happened:\n{markdown(in_whole_units(totals))}")
     say(night.decision)

@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 from features.cohorts import today
 from features.cohorts.labels import repeat_purchases
 from features.schema import PAIR
+from features.settings.campaigns import UNNAMED
 from features.staging.log import Log
 from flows.campaign.results import realised, realised_totals
 from flows.modeling.evaluation.drift import SCORE, baseline_of, psi, watched
@@ -58,14 +59,12 @@ def new_outcomes(workspace: Workspace, log: Log, before: History) -> tuple[pl.Da
         if label_until > reached:
             continue
         figures = {}
-        if scoring.is_intact("scores.parquet", "campaign.parquet") and is_same_shop(
-            scoring, workspace.settings, log, workspace.workers
-        ):
-            bought, scores = (
-                repeat_purchases(log, scoring.as_of, label_until, workspace.workers),
-                scoring.table("scores"),
+        if scoring.is_intact("scores.parquet") and is_same_shop(scoring, workspace.settings, log, workspace.workers):
+            bought = repeat_purchases(log, scoring.as_of, label_until, workspace.workers)
+            has_list = UNNAMED in scoring.drawn and scoring.is_intact(f"{UNNAMED}.parquet")
+            figures = realised(
+                scoring.table("scores"), scoring.table(UNNAMED) if has_list else None, bought.select(PAIR)
             )
-            figures = realised(scores, scoring.table("campaign"), bought.select(PAIR))
             if scoring.is_intact("forecast.parquet", "customers.parquet"):
                 actual = realised_totals(scoring.table("customers"), bought)
                 totals += [

@@ -9,7 +9,7 @@ from features.settings import Settings
 from features.staging.log import Log
 from flows.store.nights import Night
 from flows.store.runs import find_champion
-from flows.store.scorings import PUBLISHED, Scoring, live_scoring
+from flows.store.scorings import Scoring, live_scoring
 
 
 def up_to_date(settings: Settings, log: Log) -> Scoring | None:
@@ -17,18 +17,19 @@ def up_to_date(settings: Settings, log: Log) -> Scoring | None:
     out, live, champion = settings.out, live_scoring(settings.out), find_champion(settings.out)
     if not live or not champion or not live.is_intact(Night.FILE, *live.files):
         return None
-    is_linked = all((out / name).resolve() == live.folder / name for name in PUBLISHED if name in live.files)
+    is_linked = all((out / name).resolve() == live.folder / name for name in live.published_files)
     is_same = Night.read(live.folder).fingerprint == fingerprint(settings, log) and live.run == champion.id
-    return live if is_linked and is_same else None
+    day = settings.calendar_day
+    due = {name for name, campaign in settings.all_campaigns.items() if campaign.next_draw(day) == day}
+    return live if is_linked and is_same and due <= set(live.drawn) else None
 
 
 def fingerprint(settings: Settings, log: Log) -> str:
     """Of all that the lists depend on, but for the champion."""
-    refusals = settings.campaign.do_not_contact
     return digest(
         log.fingerprint,
-        settings.model_dump(mode="json", exclude={"memory", "threads", "scheduler", "accept_log"}),
-        refusals and refusals.is_file() and file_digest(refusals),
+        settings.model_dump(mode="json", exclude={"config", "memory", "threads", "scheduler", "accept_log"}),
+        [path.is_file() and file_digest(path) for path in settings.do_not_contact_files],
         code_version(),
         [file_digest(path) for path in sorted(Path(flows.__file__).parent.rglob("*.py"))],
     )

@@ -1,8 +1,5 @@
 """Running the checks, and remembering from night to night when the log last gained a day."""
 
-from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
-
 from features.staging.checks import Check, Clock
 from features.staging.log import Log
 from flows.runtime.workspace import Workspace
@@ -15,8 +12,8 @@ def checked_log(workspace: Workspace, log: Log) -> list[Check]:
     So a log from 2011 is fresh on its first night, and five runs in one night are one night. With --as-of they are
     counted up to that day instead.
     """
-    settings, now = workspace.settings, datetime.now(UTC)
-    tonight, known = now.astimezone(ZoneInfo(settings.nightly.timezone)).date(), Freshness.find(settings.out)
+    settings = workspace.settings
+    tonight, known = settings.nightly.tonight, Freshness.find(settings.out)
     last_day = log.last_day_until(settings.as_of)
     # A lost record only restarts the count.
     known_day, known_since = (known.last_day, known.seen_on) if known else (None, tonight)

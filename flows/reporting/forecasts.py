@@ -26,7 +26,9 @@ def totals_in_words(totals: pl.DataFrame) -> str:
         f"{row['total'].replace('_', ' ')} {row['expected']:,.0f} ({row['low']:,.0f} to {row['high']:,.0f})"
         for row in totals.to_dicts()
     ]
-    return f"Forecast up to {totals['last_day'][0]}, of existing customers only: {', '.join(figures)}."
+    first_day, last_day = totals.select("first_day", "last_day").row(0)
+    horizon = f"the {(last_day - first_day).days + 1} days to {last_day}"
+    return f"Forecast for {horizon}, of existing customers only: {', '.join(figures)}."
 
 
 def forecast_findings(figures: pl.DataFrame) -> list[str]:

@@ -3,20 +3,20 @@
 import re
 
 import polars as pl
-import polars.selectors as cs
 
 
 def markdown(table: pl.DataFrame, decimals: int = 3) -> str:
-    text = cs.string().str.replace_all(r"([|<\[\\])", r"\$1").str.replace_all(r"\s+", " ")
-    with pl.Config(
-        tbl_formatting="ASCII_MARKDOWN",
-        tbl_hide_column_data_types=True,
-        tbl_hide_dataframe_shape=True,
-        tbl_cell_numeric_alignment="RIGHT",
-        tbl_rows=-1,
-        tbl_cols=-1,
-        tbl_width_chars=-1,
-        fmt_str_lengths=1000,
-        float_precision=decimals,
-    ):
-        return re.sub(r"(?<= )null(?= +\|)", "    ", str(table.with_columns(text)))
+    columns = [[_cell(value, decimals) for value in (column.name, *column)] for column in table]
+    widths = [max(map(len, column)) for column in columns]
+    aligned = [
+        [cell.rjust(width) if dtype.is_numeric() else cell.ljust(width) for cell in column]
+        for column, width, dtype in zip(columns, widths, table.dtypes, strict=True)
+    ]
+    header, *rows = (f"| {' | '.join(row)} |" for row in zip(*aligned, strict=True))
+    return "\n".join([header, f"|{'|'.join('-' * (width + 2) for width in widths)}|", *rows])
+
+
+def _cell(value: object, decimals: int) -> str:
+    if isinstance(value, float):
+        return f"{value:.{decimals}f}"
+    return "" if value is None else re.sub(r"\s+", " ", re.sub(r"([|<\[\\])", r"\\\1", str(value)))

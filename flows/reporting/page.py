@@ -23,6 +23,7 @@ HEADINGS = {
     "lift_top10": "Lift, top 10%",
     "psi": "PSI",
     "as_of": "Night",
+    "actual": "What happened",
 }
 
 
@@ -35,7 +36,7 @@ def write_page(path: Path, template: Path, **content: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"cell": _cell, "heading": _heading, "percent": _percent}
+    templates.filters |= {"cell": _cell, "heading": _heading, "percent": _percent, "whole": _whole}
     page = templates.get_template(template.name).render(content, demo_notice=DEMO_NOTICE)
     # A file's name may hold bytes that are no text.
     path.write_text(page, encoding="utf-8", errors="replace")
@@ -72,3 +73,7 @@ def _heading(column: str) -> str:
 
 def _percent(share: float | None, decimals: int = 0) -> str:
     return _cell(None) if share is None else f"{share:.{decimals}%}"
+
+
+def _whole(value: float) -> str:
+    return f"{value:,.0f}"

@@ -19,15 +19,18 @@ def findings(training: Training) -> list[str]:
     chosen = training.chosen
     figures = chosen.held_out
     labels, prob = (chosen.predictions[name].to_numpy() for name in ("label", "prob"))
-    sentences = [
+    top, horizon = recall_at(labels, prob, 0.1), training.study.rows.horizon_days
+    whom = f"the customers who bought again within {horizon} days" if horizon else "the repeat buyers"
+    plain = [f"The top 10% of the list holds {top:.0%} of {whom}."]
+    plain += [_against_the_strongest(training)] if training.rules else []
+    choice = (
         f"Chosen: {chosen.name}. Its held-out AUC is {figures.auc:.3f} "
-        f"(95% interval {figures.auc_low:.3f} to {figures.auc_high:.3f}).",
-        f"The top 10% of the list holds {recall_at(labels, prob, 0.1):.0%} of the repeat buyers.",
-    ]
+        f"(95% interval {figures.auc_low:.3f} to {figures.auc_high:.3f})."
+    )
+    # A shop's analyst has chosen no candidates, where a contestant has come for them.
+    sentences = [*plain, choice] if horizon else [choice, *plain]
     if chance := [trial.name for trial in training.trials if trial.held_out.auc_low <= 0.5]:
         sentences.append(f"No better than chance: {', '.join(chance)}.")
-    if training.rules:
-        sentences.append(_against_the_strongest(training))
     return sentences
 
 
@@ -68,7 +71,9 @@ def method(training: Training) -> list[str]:
 
     by_reason: dict[str, list[str]] = {}
     for candidate, reason in training.skipped.items():
-        by_reason.setdefault(reason, []).append(candidate)
+        # A shop's log seldom has the classic recipe's columns, and nobody asked for it. run.json has the reason.
+        if not (study.is_backtest and study.why_unsupported("classic") == reason):
+            by_reason.setdefault(reason, []).append(candidate)
     return sentences + [f"Skipped {', '.join(names)}. {reason}" for reason, names in by_reason.items()]
 
 
@@ -110,12 +115,13 @@ def inputs(record: Run) -> list[str]:
 def summary(training: Training, record: Run) -> str:
     """Markdown that also reads well as plain text."""
     blocks = [DEMO_NOTICE] if record.is_demo else []
-    blocks += [_bullets(inputs(record) + method(training)), "## Class counts", markdown(class_counts(training))]
-    for split in ("train", "test"):
-        blocks += [f"## {split.title()}", markdown(training.metrics.filter(split=split))]
+    blocks += [_bullets(findings(training)), "## Test", markdown(training.metrics.filter(split="test"))]
     if (figures := training.forecast_metrics) is not None:
-        blocks += ["## Forecasts", markdown(in_whole_units(figures)), _bullets(forecast_findings(figures))]
-    return "\n\n".join([*blocks, _bullets(findings(training))]) + "\n"
+        blocks += ["## Forecasts", _bullets(forecast_findings(figures)), markdown(in_whole_units(figures))]
+    blocks += ["## Train", markdown(training.metrics.filter(split="train"))]
+    if not training.study.is_backtest or any(trial.sampler != "none" for trial in training.trials):
+        blocks += ["## Class counts", markdown(class_counts(training))]
+    return "\n\n".join([*blocks, "## Method", _bullets(inputs(record) + method(training))]) + "\n"
 
 
 def _bullets(sentences: list[str]) -> str:

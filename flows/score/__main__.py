@@ -1,6 +1,8 @@
 """The command `repeat-buyers score`. Libraries are imported only once the flags are known to be good."""
 
-from typing import Any
+from typing import Annotated, Any
+
+from cyclopts import Parameter
 
 from features.settings.flags import checked_settings, run_alone
 from flows.runtime.interrupts import interruptible
@@ -10,14 +12,16 @@ from flows.score import score_flags
 
 @score_flags
 @interruptible()
-def score(**flags: Any) -> None:
-    """Score pairs with the champion, and write scores.csv and campaign.csv."""
+def score(
+    *, preview: Annotated[bool, Parameter(help="show the lists, and count nothing as sent")] = False, **flags: Any
+) -> None:
+    """Score pairs with the champion, and write the forecasts, the lists and the report."""
     settings = checked_settings(flags)
 
     from flows.score.preflight import preflight
 
     preflight(settings)
-    run_flow("score", settings, flags)
+    run_flow("score", settings, flags | {"preview": preview})
 
 
 if __name__ == "__main__":

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, PlainSerializer
 
 from features.settings import Recipe, Sampler
+from features.settings.hints import command_here
 from flows.store.records import Record
 
-TRAIN = "python -m flows.train"
-RETRAIN = f"{TRAIN} --promote"
+TRAIN, RETRAIN = command_here("train"), command_here("train", "--promote")
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ from pathlib import Path
 import polars as pl
 from pydantic import BaseModel
 
+from features.settings.hints import command_here
 from features.staging.checks import Check
 from flows.store.records import Record
 from flows.store.runs import Auc
 from flows.store.scorings import Scoring, daily_lists, list_scorings, write_tables
 
-NIGHTLY = "python -m flows.nightly"
+NIGHTLY = command_here("nightly")
 DRIFT = pl.Schema({"as_of": pl.Date(), "run": pl.String(), "feature": pl.String(), "psi": pl.Float64()})
 OUTCOMES = pl.Schema(
     {"as_of": pl.Date()}
@@ -22,6 +23,8 @@ OUTCOMES = pl.Schema(
     | dict.fromkeys(("target_rate", "control_rate"), pl.Float64())
     | dict.fromkeys(("effect", "effect_low", "effect_high", "smallest_effect"), pl.Float64())
 )
+# Its columns that judge the scores. The others judge the unnamed list of that night alone.
+RANKING = OUTCOMES.names()[:7]
 FORECAST_OUTCOMES = pl.Schema(
     {"as_of": pl.Date(), "total": pl.String()} | dict.fromkeys(("expected", "low", "high", "actual"), pl.Float64())
 )
@@ -73,9 +76,9 @@ class History:
     # Each night's forecast totals beside the real ones.
     forecast_outcomes: pl.DataFrame = field(default_factory=FORECAST_OUTCOMES.to_frame)
 
-    def write(self, folder: Path) -> None:
-        assert self.night
-        self.night.write(folder)
+    def write(self, folder: Path, *, with_night: bool) -> None:
+        if self.night and with_night:
+            self.night.write(folder)
         write_tables(folder, drift=self.drift, outcomes=self.outcomes)
         if len(self.forecast_outcomes):
             write_tables(folder, forecast_outcomes=self.forecast_outcomes)

@@ -47,8 +47,8 @@ def prune(settings: Settings, log: Log, table: FeatureTable, live: Scoring, outc
             run.discard()
 
     scorings = Scoring.all_in(out)
-    listed_since = live.as_of - timedelta(settings.campaign.skip_listed_days)
-    recent = [one for one in daily_lists(out) if listed_since <= one.as_of and settings.campaign.skip_listed_days]
+    skipped = timedelta(max(campaign.skip_listed_days for campaign in settings.all_campaigns.values()))
+    recent = [one for one in daily_lists(out) if skipped and live.as_of - skipped <= one.as_of]
     needed = {one.folder for one in (live, *recent, *awaiting_outcome(out, outcomes))}
     for scoring in scorings[: -nightly.keep_scorings]:
         if scoring.folder not in needed:

@@ -36,6 +36,7 @@ FIRST_STATUSES = [
 class RecordedSettings(BaseModel, frozen=True, extra="allow"):
     """All settings are stored. Only these are read back, so a later rule for the others cannot lock a record."""
 
+    config: Path | None = None
     as_of: date | None
     pairs: Path | None
     events: Events | None
@@ -194,7 +195,9 @@ def has_champion(out: Path) -> bool:
 
 def read_champion(out: Path) -> Run:
     if not has_champion(out):
-        raise InputError(f"There is no champion in {out}. Run `{TRAIN}` with the same --out first.")
+        raise InputError(
+            f"There is no champion in {out}. Run `{TRAIN}` first, or give the --config or --out of its training."
+        )
     return Run.read(out / Run.PARENT / _Champion.read(out).run)
 
 

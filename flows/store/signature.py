@@ -13,6 +13,7 @@ from features.cohorts.labels import comparable, repeat_purchases
 from features.engine.workers import Workers
 from features.schema import PAIR
 from features.settings import Settings
+from features.settings.campaigns import table_of
 from features.staging import dataset_of
 from features.staging.dataset import Dataset
 from features.staging.history import AcceptedLog, rows_of
@@ -30,7 +31,11 @@ def why_misfit(champion: Run, settings: Settings, staged: tuple[Log, Workers] | 
         return f"The champion's model in {champion.model_folder} is damaged."
     if then.name != now.name:
         return f"The champion was trained on {then.name}."
-    needed = ModelRecord.read(champion.model_folder).ranker.get("features", ())
+    model = ModelRecord.read(champion.model_folder)
+    wanting = [name for name, campaign in settings.all_campaigns.items() if campaign.needs_forecasts]
+    if wanting and not model.forecaster:
+        return f"The champion gives only prob, and {table_of(wanting[0])} needs its other forecasts."
+    needed = model.ranker.get("features", ())
     if lost := set(needed) - {*CLASSIC, *CONTEXT, *full_recipe(now.has | now.traits)}:
         return f"The champion read features that the input no longer gives, such as {min(lost)}."
     before, after = _meaning(then), _meaning(now)

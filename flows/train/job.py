@@ -65,7 +65,7 @@ def _train(workspace: Workspace, log: Log) -> tuple[Run, Training]:
         steps("Write the report", write_training_page, folder / "report.html", training, run, log)
 
     saved = run.save(settings.out, fill, steps.seconds)
-    say(f"\n{text}")
+    say(text)
     attach("metrics", text)
     return saved, training
 

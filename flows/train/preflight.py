@@ -2,6 +2,7 @@
 
 from features.settings import Settings, refuse_folds_in_time
 from features.staging import dataset_of, inspect
+from flows.campaign.validation import check_campaigns
 from flows.runtime.fallback import or_demo
 
 
@@ -9,4 +10,5 @@ def preflight(settings: Settings) -> Settings:
     refuse_folds_in_time(settings.folds, dataset_of(settings).labels_from_log)
     settings = or_demo(settings)
     inspect(settings)
+    check_campaigns(settings)
     return settings

@@ -8,10 +8,8 @@ select
     if(bool_or(is_purchase and amount is null), null, greatest(round(sum(amount), 4), 0))::double as label_spend,
     (min(if(is_purchase, day, null)) - cutoff)::integer as label_days,
     (max(if(is_purchase, day, null)) - cutoff)::integer as label_last_days
-from (
-    select user_id, merchant_id, day, amount, true as is_purchase from {{ days }}
-    union all
-    select user_id, merchant_id, day, -amount, false from events where action = {{ RETURN }}
+from ({% include "intermediate/payments.sql" %}
+
 )
 join cutoffs on {% include "intermediate/label.sql" %}
 

@@ -101,7 +101,7 @@ class Shop(Dataset):
         beside += [InputFile(settings.items.path, "items")] if settings.items else []
         if events.path.is_file():
             return [InputFile(events.path, "events"), *beside]
-        others = [*(file.path for file in beside), settings.pairs, settings.campaign.do_not_contact]
+        others = [*(file.path for file in beside), settings.pairs, *settings.do_not_contact_files]
         # A wide glob may reach the output folder. Its published files are links into scorings/.
         ours = [settings.cache, *(settings.out / name for name in ("runs", "scorings", "intent-runs", "demo"))]
         # As text, since pathlib takes long over thousands of files.

@@ -12,11 +12,13 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
+from features.settings.hints import command
+
 if TYPE_CHECKING:
     from sklearn.neighbors import KNeighborsClassifier
     from xgboost import Booster
 
-RETRAIN = "repeat-buyers intent train FILE"
+RETRAIN = command("intent", "train", "FILE")
 
 
 class _InJson(BaseModel, frozen=True):

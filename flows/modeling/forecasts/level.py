@@ -133,9 +133,7 @@ class Level:
 
     @classmethod
     def load(cls, document: dict[str, Any]) -> "Level":
-        readings = arrays({name: document[name] for name in ("shifts", "variances")})
-        readings["windows"] = Windows(**arrays(document["windows"]))
-        return cls(**document | readings)
+        return cls(**arrays(document | {"windows": Windows(**arrays(document["windows"]))}))
 
     def _posterior(self, asked: Windows) -> tuple[np.ndarray, np.ndarray]:
         """The mean and variance for each window, averaged over the kernels by how well each explains the readings."""

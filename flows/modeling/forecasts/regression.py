@@ -116,9 +116,7 @@ class Regression:
     @classmethod
     def load(cls, folder: Path, name: str, estimation: Estimation, document: dict[str, Any]) -> "Regression":
         trees = load_trees(folder, RETRAIN, name) if document["has_trees"] else None
-        linear = Linear(
-            **document["linear"] | arrays({name: document["linear"][name] for name in ("weights", "effects")})
-        )
+        linear = Linear(**arrays(document["linear"]))
         model = Margins(estimation, document["typical"], document["ceiling"], linear, trees)
         return cls(model, Level.load(document["level"]))
 

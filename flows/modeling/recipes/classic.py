@@ -63,11 +63,12 @@ class Classic:
     def margins(self, rows: Rows) -> np.ndarray:
         return self._margins(rows.matrix(CLASSIC))
 
-    def explain(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """The trees see only components, so a feature's contribution is what the margin loses at its mean."""
+    def explain(self, rows: Rows, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The trees see only components, so a group's contribution is what the margin loses at its means."""
         matrix = rows.matrix(CLASSIC)
-        without = [self._margins(np.where(is_it, self.projection.means, matrix)) for is_it in np.eye(len(CLASSIC))]
-        return matrix, self._margins(matrix)[:, None] - np.column_stack(without)
+        whole = self._margins(matrix)
+        without = [self._margins(np.where(is_in, self.projection.means, matrix)) for is_in in groups]
+        return whole, whole[:, None] - np.column_stack(without)
 
     def save(self, folder: Path) -> dict[str, Any]:
         return {"projection": lists(self.projection)}

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 import xgboost as xgb
+from scipy import sparse
 from scipy.special import expit, logit
 from xxhash import xxh3_64_intdigest
 
@@ -22,7 +23,7 @@ from flows.modeling.recipes.objectives import Problem, logistic
 from flows.modeling.recipes.ranker import Fit, FitParams, arrays, lists
 from flows.modeling.recipes.samplers import SYNTHETIC, resample
 from flows.modeling.recipes.sizing import LONGEST_PATH, LOOSE, PATIENCE, SHORTEST_PATH, Sizing
-from flows.modeling.recipes.trees import Batch, fit_trees, margins
+from flows.modeling.recipes.trees import Batch, contributions, fit_trees, margins
 from flows.modeling.recipes.validation import CLEAR_GAIN, Watched
 from flows.modeling.rows import Rows
 
@@ -101,23 +102,19 @@ class Full:
         return (*self.inputs.features, *(ENCODED[key].name for key in self.inputs.encoding.keys))
 
     def margins(self, rows: Rows) -> np.ndarray:
-        def of(batch: Rows) -> np.ndarray:
-            matrix, members = self.inputs(batch)
-            linear = self.linear.margins(matrix[:, : len(self.inputs.features)], members)
-            return self._blend(margins(self.trees, matrix), linear)
+        return np.concatenate([self._margins(*self.inputs(rows[span])) for span in rows.spans()])
 
-        return np.concatenate([of(rows[span]) for span in rows.spans()])
-
-    def explain(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    def explain(self, rows: Rows, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each split's change in the expected margin goes to its feature. A row's parts add up to its margin."""
-        encoding = self.inputs.encoding
-        matrix, members = self.inputs(rows)
-        of_trees = self.trees.predict(xgb.DMatrix(matrix), pred_contribs=True, approx_contribs=True)[:, :-1]
-        of_features = clipped(matrix[:, : len(self.inputs.features)]) * self.linear.weights.astype(np.float32)
-        of_linear = np.hstack([of_features, encoding.by_key(members.sqrt(), self.linear.effects)])
-        is_known = encoding.by_key(members, np.ones(len(encoding.groups))) > 0
-        rates = np.where(is_known, encoding.rates(members), np.nan)
-        return self.inputs.raw(rows, rates), self._blend(of_trees, of_linear)
+        width, sums = len(self.inputs.features), groups.T.astype(np.float32)
+        weights, explained = sums[:width] * self.linear.weights.astype(np.float32)[:, None], []
+        for span in rows.spans():
+            matrix, members = self.inputs(rows[span])
+            of_trees = contributions(self.trees, matrix) @ sums
+            of_groups = self.inputs.encoding.by_key(members.sqrt(), self.linear.effects)
+            of_linear = clipped(matrix[:, :width]) @ weights + of_groups @ sums[width:]
+            explained.append((self._margins(matrix, members), self._blend(of_trees, of_linear)))
+        return np.concatenate([one for one, _ in explained]), np.concatenate([one for _, one in explained])
 
     def save(self, folder: Path) -> dict[str, Any]:
         inputs = self.inputs
@@ -140,6 +137,10 @@ class Full:
         inputs = Inputs(tuple(document["features"]), encoding, standardiser, document["fills_blanks"])
         linear = Linear(np.array(document["weights"]), groups["effect"].to_numpy(), document["intercept"])
         return cls(inputs, trees, linear, document["linear_share"])
+
+    def _margins(self, matrix: np.ndarray, members: sparse.csr_array) -> np.ndarray:
+        linear = self.linear.margins(matrix[:, : len(self.inputs.features)], members)
+        return self._blend(margins(self.trees, matrix), linear)
 
     def _blend(self, of_trees: np.ndarray, of_linear: np.ndarray) -> np.ndarray:
         return (1 - self.linear_share) * of_trees + self.linear_share * of_linear

@@ -46,11 +46,8 @@ class Inputs:
     # Samplers that invent rows cannot work with blanks, so their trees never see any.
     fills_blanks: bool
 
-    def raw(self, rows: Rows, rates: np.ndarray) -> np.ndarray:
-        return np.hstack([rows.matrix(self.features), rates])
-
     def matrix(self, rows: Rows, rates: np.ndarray) -> np.ndarray:
-        matrix = self.standardiser(self.raw(rows, rates))
+        matrix = self.standardiser(np.hstack([rows.matrix(self.features), rates]))
         return np.nan_to_num(matrix, copy=False) if self.fills_blanks else matrix
 
     def __call__(self, rows: Rows) -> tuple[np.ndarray, sparse.csr_array]:

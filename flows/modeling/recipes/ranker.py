@@ -47,8 +47,8 @@ class Ranker(Protocol):
     def margins(self, rows: Rows) -> np.ndarray:
         """Uncalibrated log-odds."""
 
-    def explain(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's feature values, and what each adds to its margin."""
+    def explain(self, rows: Rows, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The margins, and what each group of features adds to them. A row of `groups` marks some of `explained`."""
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Writes its tables and returns the rest of itself, but for the trees, as JSON values."""
@@ -68,4 +68,4 @@ def lists(numbers: object) -> dict[str, Any]:
 
 
 def arrays(document: dict[str, Any]) -> dict[str, Any]:
-    return {name: np.array(value) for name, value in document.items()}
+    return {name: np.array(value) if isinstance(value, list) else value for name, value in document.items()}

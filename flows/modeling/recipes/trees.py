@@ -72,6 +72,11 @@ def margins(trees: xgb.Booster, rows: np.ndarray, offsets: np.ndarray | None = N
     return trees.inplace_predict(rows, predict_type="margin", base_margin=offsets)
 
 
+def contributions(trees: xgb.Booster, rows: np.ndarray) -> np.ndarray:
+    """What each column adds to each row's margin."""
+    return trees.predict(xgb.DMatrix(rows), pred_contribs=True, approx_contribs=True)[:, :-1]
+
+
 def save_trees(trees: xgb.Booster, folder: Path, name: str = "trees") -> None:
     (folder / f"{name}.ubj").write_bytes(trees.save_raw("ubj"))
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from features.settings.hints import command
 from features.staging.shop.statuses import is_among, no_purchase, purchases
 from features.staging.shop.suggest.actions import guess_action, place_actions
 from features.staging.shop.suggest.customers import guess_users
@@ -80,7 +81,7 @@ def suggest(path: Path) -> str:
     source = f"This is {sample.layout.name}." if sample.layout else "No known layout: guessed from headers and values."
     lines = [
         f"# {source}",
-        "# See what it reads: python -m features check --config FILE",
+        f"# See what it reads: {command('check', '--config', 'FILE')}",
         "[events]",
         f"path = {toml(str(path))}",
         *(line for key, meaning in (_COLUMNS | _SETTINGS).items() for line in _lines(draft, key, meaning)),

@@ -1,6 +1,6 @@
-"""The page of one night: what was decided, and drift and realised results over time."""
+"""Drift and realised results over the nights, as the charts and tables of a page."""
 
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -10,40 +10,58 @@ from features.catalog import ALL_FEATURES
 from flows.reporting.charts import Axis, Chart, chart
 from flows.reporting.forecasts import in_whole_units
 from flows.reporting.marks import GREY, INK, RED, RIVALS, Guide, Intervals, Line, Mark
-from flows.reporting.page import TEMPLATES, files_read, in_words, write_page
-from flows.store.nights import History
+from flows.reporting.page import in_words
+from flows.store.nights import RANKING, History, Night
 from flows.store.scorings import Scoring
 
 SCORE = "score"
 DRAWN_FEATURES, LISTED_NIGHTS, LISTED_FORECASTS = 4, 14, 5
 
 
-def write_nightly_page(path: Path, scoring: Scoring, history: History, limit: float) -> None:
-    """`limit` is that of drift."""
-    drift, outcomes = history.drift, history.outcomes
-    content: dict[str, Any] = {"night": history.night, "drift": None, "outcomes": None, "forecasts": None}
-    if len(drift):
-        # Within a night, the order of the rows says which champion came last.
-        drift = drift.sort("as_of", maintain_order=True)
-        latest = latest_drift(drift)
-        content["drift"] = {
-            "score": next(iter(latest.filter(feature=SCORE)["psi"]), None),
-            "charts": _drift_charts(drift, [name for name in latest["feature"] if name != SCORE], limit),
-            "table": latest.insert_column(
-                1, pl.Series("meaning", [_in_words(name, scoring) for name in latest["feature"]])
-            ),
-        }
-    if len(outcomes):
-        outcomes = outcomes.sort("as_of").with_columns(cs.float().fill_nan(None))
-        content["outcomes"] = {"charts": _outcome_charts(outcomes), "latest": outcomes.tail(LISTED_NIGHTS).reverse()}
-    if len(totals := history.forecast_outcomes):
-        latest = totals.filter(pl.col("as_of").rank("dense", descending=True) <= LISTED_FORECASTS)
-        latest = in_whole_units(latest).sort("as_of", descending=True, maintain_order=True)
-        content["forecasts"] = {"charts": _forecast_charts(totals), "latest": latest}
-    files = files_read(scoring.inputs)
-    write_page(
-        path, TEMPLATES / "nightly.html", is_demo=scoring.is_demo, record=scoring, limit=limit, files=files, **content
-    )
+@dataclass(frozen=True)
+class Panel:
+    charts: list[Chart]
+    table: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class Monitoring:
+    """A panel is None until there is something to show."""
+
+    night: Night | None
+    drift: Panel | None
+    outcomes: Panel | None
+    forecasts: Panel | None
+
+    @classmethod
+    def of(cls, history: History, scoring: Scoring, limit: float) -> "Monitoring":
+        """`limit` is that of drift."""
+        drift, outcomes, totals = history.drift, history.outcomes, history.forecast_outcomes
+        return cls(
+            history.night,
+            _drift(drift, scoring, limit) if len(drift) else None,
+            _outcomes(outcomes) if len(outcomes) else None,
+            _forecasts(totals) if len(totals) else None,
+        )
+
+
+def _drift(drift: pl.DataFrame, scoring: Scoring, limit: float) -> Panel:
+    # Within a night, the order of the rows says which champion came last.
+    drift = drift.sort("as_of", maintain_order=True)
+    latest = latest_drift(drift)
+    meanings = pl.Series("meaning", [_in_words(name, scoring) for name in latest["feature"]])
+    charts = _drift_charts(drift, [name for name in latest["feature"] if name != SCORE], limit)
+    return Panel(charts, latest.insert_column(1, meanings))
+
+
+def _outcomes(outcomes: pl.DataFrame) -> Panel:
+    outcomes = outcomes.sort("as_of").select(RANKING).with_columns(cs.float().fill_nan(None))
+    return Panel(_outcome_charts(outcomes), outcomes.tail(LISTED_NIGHTS).reverse())
+
+
+def _forecasts(totals: pl.DataFrame) -> Panel:
+    latest = totals.filter(pl.col("as_of").rank("dense", descending=True) <= LISTED_FORECASTS)
+    return Panel(_forecast_charts(totals), in_whole_units(latest).sort("as_of", descending=True, maintain_order=True))
 
 
 def latest_drift(drift: pl.DataFrame) -> pl.DataFrame:
@@ -103,12 +121,6 @@ def _outcome_charts(outcomes: pl.DataFrame) -> list[Chart]:
     for figure, title, axis, nothing in (
         ("auc", "Realised AUC", Axis("ROC AUC"), Guide("y", 0.5, name="chance", color=GREY)),
         ("lift_top10", "Realised lift of the top 10%", Axis("lift"), Guide("y", 1, name="chance", color=GREY)),
-        (
-            "effect",
-            "Effect of the campaign",
-            Axis("target minus control", "share"),
-            Guide("y", name="no effect", color=GREY),
-        ),
     ):
         known = outcomes.drop_nulls(figure)
         if len(known):

@@ -1,0 +1,31 @@
+"""Commands for a message to suggest, in the form that the user types them."""
+
+import shlex
+import sys
+from argparse import ArgumentParser
+
+FLOWS = ("train", "score", "nightly", "runs", "serve", "explain", "intent")
+# Without these, a suggested command would work on another input or folder.
+PLACES = ("--config", "--data", "--out")
+
+
+def command(name: str, *arguments: object) -> str:
+    """`repeat-buyers train`, or `python -m flows.train` if this process was started in that way."""
+    module = sys.orig_argv[sys.orig_argv.index("-m") + 1] if "-m" in sys.orig_argv[:-1] else ""
+    start = f"repeat-buyers {name}"
+    if module.partition(".")[0] in ("flows", "features"):
+        start = f"python -m flows.{name}" if name in FLOWS else f"python -m features {name}"
+    return f"{start} {shlex.join(map(str, arguments))}".rstrip()
+
+
+def as_typed(*flags: str) -> list[str]:
+    """Those of the flags that this process was given, each with its value."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    for flag in flags:
+        parser.add_argument(flag, dest=flag, nargs="?")
+    return [word for flag, value in vars(parser.parse_known_args()[0]).items() if value for word in (flag, value)]
+
+
+def command_here(name: str, *arguments: object) -> str:
+    """Likewise, on this process's input and output folder."""
+    return command(name, *arguments, *as_typed(*PLACES))
