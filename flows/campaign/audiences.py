@@ -52,7 +52,9 @@ def _at_risk(*, has_rhythm: bool) -> Audience:
     if not has_rhythm:
         return Audience(at_stake, direction=-1)
     was_good = (DAYS > 1) & (PAST_VALUE.filter(DAYS > 0).median() <= PAST_VALUE)
-    return Audience(at_stake, holds=was_good & IS_DRIFTING, peers=was_good, direction=-1)
+    # Where few ever come back, a chance under a half can still be a good one.
+    is_behind = PROB.le(PROB.filter(was_good).mean())
+    return Audience(at_stake, holds=was_good & IS_DRIFTING & is_behind, peers=was_good, direction=-1)
 
 
 def _valuable(*, has_amounts: bool) -> Audience:

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-ALPHA = 0.05
+# Of each of three outcomes. They move together, so all three hold 95% of the time.
+ALPHA = 0.03
 # The mixture is tightest at eight times this information, and loosens only slowly beyond.
-MIXTURE = 4.0
+MIXTURE = 5.0
 # The normal quantile of a power of 80%.
 Z_POWER = 0.8416
 FEWEST_SPARE_ROWS = 10

@@ -95,7 +95,9 @@ def _browsing(facts: Facts) -> str:
 
 
 def _product(facts: Facts) -> str:
-    named = [f"{kind} {facts[f'{kind}_id']}" for kind in ("item", "brand", "category") if facts[f"{kind}_id"]]
+    named = [
+        f"{kind} {facts[f'{kind}_id']}" for kind in ("item", "brand", "category") if facts[f"{kind}_id"] is not None
+    ]
     if not named:
         return ""
     words = f"last bought {named[0]}" + (f" ({', '.join(named[1:])})" if named[1:] else "")

@@ -1,7 +1,6 @@
 """Nobody who refused is on a list."""
 
 import gzip
-from datetime import date
 
 import polars as pl
 import pytest
@@ -28,7 +27,7 @@ def excluded(desk):
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
         campaign = {"do_not_contact": path} if path.exists() else {}
         settings = desk.settings({"user": "Customer", "time": "when"} | (events or {}), campaign=campaign, **flags)
-        found = find_exclusions(settings, pl.Series("user_id", ids), date(2024, 6, 1), desk.workers)
+        found = find_exclusions(settings, pl.Series("user_id", ids), desk.workers)
         return pl.concat(found.users.values()).to_list()
 
     return excluded

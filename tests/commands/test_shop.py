@@ -24,10 +24,13 @@ def test_an_export_becomes_a_campaign_list(command, server, tmp_path):
     (tmp_path / "stop.txt").write_text(f"{keenest}\n")
     flags = ("--config", write_shop(tmp_path, orders, CAMPAIGN), "--out", out)
     said = command("train", *flags).out
-    assert (
-        "the strongest of 4 baselines" in said and "BG/NBD with Gamma-Gamma" in said and "Skipped classic/none" in said
-    )
-    command("score", *flags)
+    assert "the strongest of 4 baselines" in said and "BG/NBD with Gamma-Gamma" in said and "classic" not in said
+    assert said.startswith("- The top 10%") and said.index("## Test") < said.index("## Train")
+    assert f"trained with {flags[1]}" in command("score", "--out", out, status=2).err
+    said = command("score", *flags).out
+    assert said.startswith("Forecast for the 30 days") and f"Send: {out / 'send/campaign.csv'}" in said
+    both, sent = (pl.read_csv(out / name) for name in ("campaign.csv", "send/campaign.csv"))
+    assert sent.equals(both.filter(group="target")) and len(sent) < len(both)
 
     scores, listed = pl.read_parquet(out / "scores.parquet"), pl.read_parquet(out / "campaign.parquet")
     assert set(scores["user_id"]) == set(orders["customer"])
@@ -36,7 +39,7 @@ def test_an_export_becomes_a_campaign_list(command, server, tmp_path):
     customers = pl.read_csv(out / "customers.csv", schema_overrides={"user_id": pl.String}, try_parse_dates=True)
     assert_frame_equal(customers[:, :6], in_notebook.drop("cutoff"))
     assert_frame_equal(scores, customers[:, :3])
-    assert customers.columns[6:] == ["last_purchase", "purchase_days", "usual_gap_days", "spend"]
+    assert customers.columns[6:] == ["segment", "last_purchase", "purchase_days", "usual_gap_days", "spend"]
     forecast = pl.read_csv(out / "forecast.csv")
     assert forecast["expected"].to_list() == pytest.approx(customers[:, 2:5].sum().row(0), abs=0.01)
     assert forecast["expected"].is_between(forecast["low"], forecast["high"], "none").all()

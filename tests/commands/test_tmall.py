@@ -36,7 +36,7 @@ def test_every_asked_pair_is_scored_in_order_and_as_in_a_notebook(command, serve
     asked = pl.DataFrame({"user_id": [5, 999_999, 3, 5, 7], "merchant_id": [1, 1, 999_999, 1, 2], "prob": None})
     asked.write_csv(data / "test_format1.csv")
     flags, out = ("--data", data, "--out", "out"), tmp_path / "out"
-    assert "Run `python -m flows.train`" in command("score", *flags, status=2).err
+    assert "Run `repeat-buyers train`" in command("score", *flags, status=2).err
     command("train", *flags, *QUICK)
     command("score", *flags)
 

@@ -114,7 +114,8 @@ def test_rows_beyond_one_batch_fit_too(labelled, monkeypatch):
 
 def test_contributions_add_up_to_the_margin(narrow, trained):
     ranker, rows = trained("full", "none").model.ranker, Rows.of(narrow)
-    _, contributions = ranker.explain(rows)
+    margins, contributions = ranker.explain(rows, np.eye(len(ranker.explained), dtype=bool))
+    assert margins.tolist() == ranker.margins(rows).tolist()
     assert np.ptp(ranker.margins(rows) - contributions.sum(axis=1)) < 1e-4 < np.ptp(ranker.margins(rows))
 
 

@@ -20,7 +20,7 @@ STEPS = {
     "Write the tables": 0.1,
     "Write the lists": 0.1,
     "Write the report": 1.0,
-    "Scored": 0.02,
+    "Forecast": 0.02,
     "Tidy up": 0.05,
 }
 

@@ -14,7 +14,7 @@ import polars as pl
 from flows.nightly.flow import nightly
 from flows.store.nights import Night, read_history
 from flows.store.runs import read_champion
-from flows.store.scorings import PUBLISHED, live_scoring
+from flows.store.scorings import live_scoring
 
 EVENTS = """
 [events]
@@ -76,7 +76,7 @@ class Shop:
         """Whether the published files are all of one finished scoring, and the champion is undamaged."""
         live, champion = live_scoring(self.out), read_champion(self.out)
         assert live
-        published = all((self.out / name).resolve() == live.folder / name for name in PUBLISHED)
+        published = all((self.out / name).resolve() == live.folder / name for name in live.published_files)
         return published and live.is_intact() and champion.is_intact()
 
     def gap_to_clean_build(self, env: dict[str, str] | None = None) -> float:

@@ -16,8 +16,8 @@ def listed(shop):
     return set(live_scoring(shop.out).table("campaign")["user_id"])
 
 
-def test_a_look_up_and_a_trial_list_use_nobody_up_and_the_report_stays(shop, command):
-    live, report = live_scoring(shop.out), (shop.out / "report.html").read_bytes()
+def test_a_look_up_and_a_trial_list_use_nobody_up_and_the_night_stays_in_view(shop, command):
+    live = live_scoring(shop.out)
     Path("one.csv").write_text("CustomerID\ncustomer-3\n")
     assert "is a look-up" in command("score", *shop.flags, "--pairs", "one.csv").out
     assert live_scoring(shop.out) == live
@@ -26,19 +26,19 @@ def test_a_look_up_and_a_trial_list_use_nobody_up_and_the_report_stays(shop, com
     trial, settings = listed(shop), shop.config.read_text()
     shop.config.write_text(f"{settings}[campaign]\ntop = 5\nskip_listed_days = 7\n")
     command("score", *shop.flags)
-    assert (shop.out / "report.html").read_bytes() == report
+    assert "The latest night: There was no champion" in (shop.out / "report.html").read_text()
     sent = listed(shop)
     shop.deliver(LATER[0])
     night(shop)
     assert not listed(shop) & sent and listed(shop) <= trial
 
 
-@pytest.mark.parametrize("name", ["campaign.csv", "scores.parquet", "current"])
+@pytest.mark.parametrize("name", ["campaign.csv", "send/campaign.csv", "scores.parquet", "current"])
 def test_a_file_of_the_users_under_a_published_name_is_kept(shop, command, name):
     (shop.out / name).unlink()
     (shop.out / name).write_text("mine")
     assert "is not what this command writes" in command("nightly", *shop.flags, status=2).err
-    if name == "campaign.csv":
+    if name.endswith("campaign.csv"):
         assert "is not what this command writes" in command("score", *shop.flags, status=2).err
     assert (shop.out / name).read_text() == "mine"
 

@@ -71,23 +71,27 @@ def cells(rows):
     return [[cell.strip() for cell in row.split("\t")] for row in rows.all_inner_texts()]
 
 
-def train_without_prefect(**flags):
-    """The run that `flows.train` would write, its training and its log."""
+def workspace_of(settings):
+    """Without Prefect."""
 
-    def steps(title, work, *arguments):
-        return work(*arguments)
+    def steps(title, work, *arguments, **keywords):
+        return work(*arguments, **keywords)
 
     steps.seconds = {}
-    settings = load_settings(**flags)
-    workers = Workers(settings.cache, 1)
-    log = stage(settings, workers)
+    return Workspace(settings, Workers(settings.cache, 1), steps)
+
+
+def train_without_prefect(**flags):
+    """The run that `flows.train` would write, its training and its log."""
+    workspace = workspace_of(load_settings(**flags))
+    log = stage(workspace.settings, workspace.workers)
     with pytest.MonkeyPatch.context() as patch:
         for name in ("say", "attach"):
             patch.setattr(training_run, name, lambda *_: None)
         patch.setattr("flows.modeling.recipes.classic.ROUNDS", 20)
         patch.setattr("flows.modeling.recipes.full.LONGEST_PATH", 1)
         patch.setattr("flows.modeling.recipes.full.SHORTEST_PATH", 0.6)
-        return *training_run.train_run(Workspace(settings, workers, steps), log), log
+        return *training_run.train_run(workspace, log), log
 
 
 @pytest.fixture(scope="package")
