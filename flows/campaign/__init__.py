@@ -1,1 +1,1 @@
-"""Whom to contact and why, the control group, and what a list turned out to be worth. No Prefect."""
+"""Whom to contact and why, the control group, and whether a campaign works. No Prefect."""

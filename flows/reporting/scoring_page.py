@@ -62,4 +62,4 @@ def _backtest(champion: Run) -> pl.DataFrame | None:
     figures = pl.read_csv((champion.folder / BACKTEST).read_bytes()).filter(by=MODEL).drop_nulls("actual")
     totals = {target.name: target.total.replace("_", " ") for target in TARGETS if target.total}
     total = pl.col("forecast").replace(totals).alias("total")
-    return in_whole_units(figures).select(total, "expected", "low", "high", "actual")
+    return in_whole_units(figures).select(total, "expected", "actual", "low", "high")

@@ -6,6 +6,7 @@ from flows.campaign.themes import counted
 # Below this, other campaigns explain too little to mention.
 SHARED = 0.05
 _OPENINGS = {"works": "It works", "harms": "It does harm", "mixed": "It has mixed effects"}
+_UNITS = {"returned": "points in the share who came back", "orders": "orders each", "spend": "in spend each"}
 
 
 def verdict(result: Result) -> str:
@@ -17,12 +18,15 @@ def verdict(result: Result) -> str:
     if not result.effects:
         return "It is too early to tell whether it works."
     is_early = result.share_seen < 1
-    shown = [one for one in result.effects if one.effect_low > 0 or one.effect_high < 0] or result.effects[:1]
-    opening = _OPENINGS.get(result.verdict, f"No effect is shown{' yet' * is_early}")
-    words = (
-        f"{opening}: beside {result.control_users:,} held back, the {counted(result.target_users, 'target')} "
-        + ", and ".join(map(_in_words, shown))
-    )
+    targets, controls = counted(result.target_users, "target"), f"{result.control_users:,} held back"
+    if shown := [one for one in result.effects if one.effect_low > 0 or one.effect_high < 0]:
+        words = f"{_OPENINGS[result.verdict]}: beside {controls}, the {targets} {', and '.join(map(_in_words, shown))}"
+    else:
+        one = result.effects[0]
+        gap = f"{figure(one.measure, one.effect)} {_UNITS[one.measure]} {_interval(one)}"
+        words = (
+            f"No effect is shown{' yet' * is_early}: between {targets} and {controls}, a gap of {gap} could be chance"
+        )
     if is_early:
         words += f", with {min(result.share_seen, 0.99):.0%} of their time to buy gone by"
     if result.share_shared >= SHARED:
@@ -56,7 +60,11 @@ def _in_words(one: Effect) -> str:
         "orders": f"placed {size} {'more' if more else 'fewer'} orders each",
         "spend": f"spent {size} {'more' if more else 'less'} each",
     }
-    return f"{words[one.measure]} ({figure(one.measure, one.effect_low)} to {figure(one.measure, one.effect_high)})"
+    return f"{words[one.measure]} {_interval(one)}"
+
+
+def _interval(one: Effect) -> str:
+    return f"({figure(one.measure, one.effect_low)} to {figure(one.measure, one.effect_high)})"
 
 
 def _visible(outlook: Outlook) -> str:

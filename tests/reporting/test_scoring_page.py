@@ -69,7 +69,7 @@ def test_a_shops_page_opens_with_the_business(scoring, open_report):
     counts = page.locator(".shares").first.locator(".number").all_inner_texts()
     assert sum(map(int, counts)) == len(view.customers)
     assert cells(page.locator(".retention tbody tr"))[0][2] == f"{retention.cohorts[0].shares[0]:.0%}"
-    assert "AUC" not in page.inner_text("body").partition("Diagnostics")[0] and page.pdf().startswith(b"%PDF")
+    assert "AUC" not in page.inner_text("body").partition("How far to trust")[0] and page.pdf().startswith(b"%PDF")
 
 
 def test_tmall_has_a_page_without_money_or_verdicts(tmall, open_report):
