@@ -33,6 +33,7 @@ from flows.campaign.listings import SCHEMA, followed_up, with_lists
 from flows.campaign.selection import LISTED, decide
 from flows.modeling.prediction import score_table
 from flows.reporting.markdown import markdown
+from flows.store.scorings import ListFacts
 
 WEEKS, TOP, CONTROL_SHARE, DRAWS = 8, 300, 0.1, 100
 AUDIENCES: tuple[AudienceName, ...] = get_args(AudienceName)
@@ -99,7 +100,7 @@ def verdict_figures(weeks: Weeks, name: AudienceName, random: np.random.Generato
     for day in pl.date_range(first_day, max(weeks.scored) + timedelta(weeks.horizon), eager=True):
         if day in weeks.scored:
             rows = weeks.listed(name, day, listings["user_id"].to_list(), TOP).with_columns(group=pl.lit("target"))
-            facts = {name: SimpleNamespace(control_share=CONTROL_SHARE)}
+            facts = {name: ListFacts(audience=name, control_share=CONTROL_SHARE, day=day)}
             record = SimpleNamespace(as_of=day, horizon_days=weeks.horizon, lists=facts)
             listings = with_lists(listings, record, {name: rows})
             payments = weeks.payments.join(listings, on=PAIR, how="semi")

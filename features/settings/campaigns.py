@@ -66,6 +66,10 @@ class Campaign(Section):
         filters_by_one = any(name in (self.where or "").lower() for name in FORECAST_COLUMNS)
         return self.audience in ("valuable", "due") or self.break_even_spend is not None or filters_by_one
 
+    def day_of_list(self, as_of: date, calendar_day: date) -> date:
+        """What tells one list from the next: the calendar where it has `weekdays`, and otherwise the log."""
+        return as_of if set(self.weekdays) == set(WEEKDAYS) else calendar_day
+
     def next_draw(self, day: date) -> date:
         """The first of its weekdays from `day` on."""
         return day + timedelta(min((WEEKDAYS.index(one) - day.weekday()) % 7 for one in self.weekdays))

@@ -12,7 +12,7 @@ PROB, DAYS, EVERYONE = pl.col("prob"), pl.col("purchase_days"), pl.repeat(True, 
 PAST_VALUE = pl.coalesce("spend", "purchases")
 WORDS: dict[AudienceName, str] = {
     "likely": "the likeliest to buy again",
-    "at_risk": "good customers who are drifting away",
+    "at_risk": "customers at risk, with the most at stake first",
     "valuable": "those who are expected to spend most",
     "due": "those whose next order is expected soon",
     "one_time": "one-time buyers, the likeliest to buy again first",

@@ -26,6 +26,9 @@ class Effect:
     """For each customer, over as much of their horizon as has passed."""
 
     measure: str
+    # Those who have had a day to buy.
+    target_users: int
+    control_users: int
     target_mean: float
     control_mean: float
     effect: float
@@ -51,7 +54,7 @@ class Result:
     control_users: int
     # Those who are left out, since another campaign had them just before.
     taken_users: int
-    # Of the counted customers' horizons.
+    # Of the horizons that have begun.
     share_seen: float
     # Of the counted customers, those whom another campaign also listed during their horizon.
     share_shared: float
@@ -84,10 +87,11 @@ def results_table(results: dict[str, Result]) -> pl.DataFrame:
 
 def customers_of(listings: pl.DataFrame) -> pl.DataFrame:
     """One row for each user of one campaign. Groups are drawn by user, so their merchants are taken together."""
-    same = pl.first("group", "as_of", "control_share", "horizon_days", "days_seen", "was_taken", "is_shared")
+    same = pl.first("group", "as_of", "control_share", "horizon_days", "days_seen", "was_taken", "shared_with")
     sums = pl.sum("expected_orders", "expected_spend", "orders", "spend")
     chance = 1 - (1 - pl.col("prob")).log().sum().exp()
     users = listings.group_by("user_id", maintain_order=True).agg(same, sums, prob=chance)
+    users = users.with_columns(is_shared=pl.col("shared_with").is_not_null())
     return users.with_columns(returned=pl.col("orders") > 0, seen=pl.col("days_seen") / pl.col("horizon_days"))
 
 
@@ -103,7 +107,7 @@ def _result(name: str, customers: pl.DataFrame, as_of: date) -> Result:
     compared = counted.filter(pl.col("control_share") > 0)
     counted = compared if len(compared) else counted
     targets, controls = (int((counted["group"] == group).sum()) for group in ("target", "control"))
-    seen, shared = counted.select(pl.mean("seen", "is_shared")).fill_null(0).row(0)
+    seen, shared = counted.filter(pl.col("seen") > 0).select(pl.mean("seen", "is_shared")).fill_null(0).row(0)
     outlook, projected = _outlooks(counted, targets, controls, as_of) if targets and controls else (None, None)
     effects = _effects(compared.filter(pl.col("seen") > 0))
     return Result(name, targets, controls, int(customers["was_taken"].sum()), seen, shared, effects, outlook, projected)
@@ -113,12 +117,15 @@ def _effects(customers: pl.DataFrame) -> list[Effect]:
     if customers["group"].n_unique() < 2:
         return []
     effects, reaches = adjusted(customers).effects((customers["group"] == "target").cast(pl.Float64).to_numpy())
-    target, control = (customers.filter(group=one).select(MEASURES).mean().row(0) for one in ("target", "control"))
-    return [
-        Effect(measure, target[at], control[at], effect, effect - reach, effect + reach)
-        for at, (measure, effect, reach) in enumerate(zip(MEASURES, effects.tolist(), reaches.tolist(), strict=True))
-        if np.isfinite(reach)
-    ]
+    groups = [customers.filter(group=one).select(MEASURES) for one in ("target", "control")]
+    (targets, controls), (target, control) = map(len, groups), (one.mean().row(0) for one in groups)
+    found = []
+    for at, (measure, effect, reach) in enumerate(zip(MEASURES, effects.tolist(), reaches.tolist(), strict=True)):
+        bound = 1 if measure == "returned" else np.inf
+        if reach < bound:
+            interval = max(effect - reach, -bound), min(effect + reach, bound)
+            found.append(Effect(measure, targets, controls, target[at], control[at], effect, *interval))
+    return found
 
 
 def _outlooks(customers: pl.DataFrame, targets: int, controls: int, as_of: date) -> tuple[Outlook, Outlook | None]:

@@ -1,7 +1,6 @@
 """Who must be on no list."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +11,7 @@ from features.settings import Settings
 from features.staging import dataset_of, read_aliases, read_consent
 from features.staging.do_not_contact import DoNotContact
 from features.staging.matching import is_named
-from flows.store.scorings import REFUSALS, carried_ids, daily_lists, list_table, live_scoring
+from flows.store.scorings import REFUSALS, carried_ids, live_scoring
 
 NOBODY = pl.Series("user_id", [], pl.String)
 
@@ -45,13 +44,6 @@ def find_exclusions(settings: Settings, users: pl.Series, workers: Workers, *, i
         named["refused"] = _under_any_id(refusals, aliases)
     entries = {file.path.name: int(file.entries["is_id"].sum()) for file in files}
     return Exclusions({why: users.filter(is_named(users, ids)) for why, ids in named.items()}, refusals.sort(), entries)
-
-
-def listed_lately(out: Path, name: str, users: pl.Series, as_of: date, days: int) -> pl.Series:
-    """For each of `users`, whether a list of this campaign was drawn with them in so many days before `as_of`."""
-    recent = [one for one in daily_lists(out) if as_of - timedelta(days) <= one.as_of < as_of and name in one.drawn]
-    listed = (one.table(list_table(name))["user_id"].cast(pl.String) for one in recent)
-    return is_named(users, pl.concat([NOBODY, *listed]).unique())
 
 
 def _read(path: Path, settings: Settings) -> DoNotContact:

@@ -3,76 +3,108 @@
 Every scoring carries this table on, since old scorings are pruned and a rolling export forgets its early days.
 """
 
-from collections.abc import Mapping
-from datetime import date
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
 
 from features.cohorts.labels import comparable
 from features.schema import PAIR
-from flows.store.scorings import LISTINGS, Scoring, daily_lists, list_table
+from flows.store.scorings import LISTINGS, Scoring, list_scorings, list_table
 
 FORECASTS = ("prob", "expected_orders", "expected_spend")
 # One row a campaign and a pair of the day on which it first listed that user.
 SCHEMA = pl.Schema(
     dict.fromkeys(("campaign", *PAIR, "group"), pl.String())
-    | dict.fromkeys(("as_of", "last_listed"), pl.Date())
+    | dict.fromkeys(("as_of", "drawn_on"), pl.Date())
+    # The days of the first list with them, and of the last two.
+    | dict.fromkeys(("first_listed", "listed_before", "last_listed"), pl.Date())
     | dict.fromkeys(("control_share", *FORECASTS, "spend"), pl.Float64())
     | dict.fromkeys(("horizon_days", "days_seen", "orders"), pl.Int32())
-    # Whether another campaign listed them in the horizon before, or in the one that followed.
-    | dict.fromkeys(("was_taken", "is_shared"), pl.Boolean())
+    # Whether another campaign listed them in the horizon before, and the first list to do so in the one that followed.
+    | {"was_taken": pl.Boolean(), "shared_with": pl.String(), "shared_on": pl.Date()}
 )
 IS_OPEN = pl.col("days_seen") < pl.col("horizon_days")
 
 
-def earlier_listings(out: Path, record: Scoring) -> tuple[pl.DataFrame, Scoring | None]:
-    """Those of other days than the record's, which replaces its own day's lists. Also the scoring that had them."""
-    known = [
-        one for one in daily_lists(out) if one.horizon_days and (one.as_of <= record.as_of or not record.is_replay)
-    ]
-    earlier = sorted([one for one in known if one.as_of != record.as_of] or known, key=lambda one: one.id)
-    listings, lacking = SCHEMA.to_frame(), []
-    for scoring in reversed(earlier):
-        if scoring.is_intact(f"{LISTINGS}.parquet"):
-            listings = scoring.table(LISTINGS)
-            break
-        lacking.append(scoring)
-    # Format 1 stored only the lists themselves.
-    for scoring in reversed(lacking):
-        names = [name for name in scoring.drawn if scoring.is_intact(f"{list_table(name)}.parquet")]
-        listings = with_lists(listings, scoring, {name: scoring.table(list_table(name)) for name in names})
-    return listings.filter(pl.col("as_of") != record.as_of), earlier[-1] if earlier else None
+@dataclass(frozen=True)
+class Listings:
+    """As the scorings so far have left them."""
+
+    rows: pl.DataFrame
+    last: Scoring | None
+
+    @classmethod
+    def read(cls, out: Path, until: date | None) -> "Listings":
+        scorings = [one for one in list_scorings(out) if one.as_of <= (until or date.max)]
+        rows, lacking = SCHEMA.to_frame(), dict[date, Scoring]()
+        for scoring in reversed(scorings):
+            if scoring.is_intact(f"{LISTINGS}.parquet"):
+                rows = scoring.table(LISTINGS)
+                break
+            lacking.setdefault(scoring.as_of, scoring)
+        # Format 1 stored only the lists themselves. Each day's last one counts.
+        for scoring in reversed(lacking.values()):
+            names = [name for name in scoring.drawn if scoring.is_intact(f"{list_table(name)}.parquet")]
+            rows = with_lists(rows, scoring, {name: scoring.table(list_table(name)) for name in names})
+        return cls(rows, scorings[-1] if scorings else None)
+
+    def listed_lately(self, campaign: str, day: date, days: int) -> pl.Series:
+        """The users on its lists of so many days before `day`."""
+        before = pl.when(pl.col("last_listed") == day).then("listed_before").otherwise("last_listed")
+        return self.rows.filter(before.is_between(day - timedelta(days), day, "left"), campaign=campaign)["user_id"]
+
+    def without_trials(self, record: Scoring, drawn: Collection[str], tonight: date) -> pl.DataFrame:
+        """A list that the record replaces or drops on the very day that it was drawn was never sent."""
+        rows = self.rows
+        for name, then in self.last.lists.items() if self.last else ():
+            is_replaced = name in drawn and record.lists[name].day == then.day
+            if then.drawn_on == tonight and (is_replaced or (name not in record.lists and then.as_of == record.as_of)):
+                rows = _without_list(rows, name, then.day, tonight)
+        return rows
+
+
+def _without_list(rows: pl.DataFrame, campaign: str, day: date | None, drawn_on: date) -> pl.DataFrame:
+    is_its = pl.col("campaign") == campaign
+    is_first = is_its & (pl.col("first_listed") == day) & pl.col("drawn_on").eq_missing(drawn_on)
+    is_last = is_its & (pl.col("last_listed") == day) & pl.col("listed_before").is_not_null()
+    was_shared = (pl.col("shared_with") == campaign) & (pl.col("shared_on") == day)
+    return rows.filter(~is_first).with_columns(
+        pl.when(~was_shared).then(pl.col("shared_with", "shared_on")),
+        last_listed=pl.when(is_last).then("listed_before").otherwise("last_listed"),
+    )
 
 
 def with_lists(listings: pl.DataFrame, record: Scoring, lists: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    """Adds one day's lists. Their rows have the pair, its group, and whichever forecasts it had."""
-    today = [
-        comparable(rows.select(name for name in (*PAIR, "group", *FORECASTS) if name in rows.columns)).with_columns(
-            campaign=pl.lit(name), control_share=record.lists[name].control_share
-        )
-        for name, rows in lists.items()
-    ]
-    listed = pl.concat([SCHEMA.to_frame(), *today], how="diagonal_relaxed").unique(
-        PAIR, keep="first", maintain_order=True
-    )
-    day, horizon, campaign = pl.lit(record.as_of), pl.duration(days="horizon_days"), pl.col("campaign")
-    taken = listings.filter(pl.col("last_listed") + horizon > day)["user_id"]
+    """Adds the lists that a scoring drew. Their rows have the pair, its group, and whichever forecasts it had."""
+    today = [SCHEMA.to_frame()]
+    for name, rows in lists.items():
+        facts = record.lists[name]
+        rows = comparable(rows.select(column for column in (*PAIR, "group", *FORECASTS) if column in rows.columns))
+        days = {"first_listed": facts.day, "last_listed": facts.day, "drawn_on": facts.drawn_on}
+        today.append(rows.with_columns(campaign=pl.lit(name), control_share=facts.control_share, **days))
+    listed = pl.concat(today, how="diagonal_relaxed").unique(PAIR, keep="first", maintain_order=True)
+
+    horizon = pl.duration(days="horizon_days")
+    taken = listings.filter(pl.col("last_listed") + horizon > record.as_of)["user_id"]
     first = listed.join(listings, on=["campaign", "user_id"], how="anti", maintain_order="left").with_columns(
-        as_of=day,
-        last_listed=day,
+        as_of=record.as_of,
         horizon_days=record.horizon_days,
         **dict.fromkeys(("days_seen", "orders", "spend"), 0),
         was_taken=pl.col("user_id").is_in(taken.implode()),
-        is_shared=False,
     )
-    by = listed.unique("user_id").select("user_id", by="campaign")
+    by = listed.unique("user_id").select("user_id", by="campaign", day="last_listed")
+    is_again = (pl.col("by") == pl.col("campaign")) & (pl.col("day") > pl.col("last_listed"))
+    is_shared = (pl.col("by") != pl.col("campaign")) & (pl.col("as_of") + horizon > record.as_of)
     listings = listings.join(by, on="user_id", how="left", maintain_order="left").with_columns(
-        last_listed=pl.when(campaign == pl.col("by")).then(day).otherwise("last_listed"),
-        is_shared=pl.col("is_shared")
-        | ((campaign != pl.col("by")) & (pl.col("as_of") + horizon > day)).fill_null(False),
+        listed_before=pl.when(is_again).then("last_listed").otherwise("listed_before"),
+        last_listed=pl.when(is_again).then("day").otherwise("last_listed"),
+        shared_with=pl.coalesce("shared_with", pl.when(is_shared).then("by")),
+        shared_on=pl.coalesce("shared_on", pl.when(is_shared).then("day")),
     )
-    return pl.concat([listings.drop("by"), first.cast(SCHEMA)])
+    return pl.concat([listings.select(*SCHEMA), first.cast(SCHEMA)])
 
 
 def open_since(listings: pl.DataFrame, first_day: date, last_day: date) -> date | None:

@@ -12,13 +12,15 @@ from features.schema import PAIR
 from features.settings import Settings
 from features.settings.campaigns import Campaign
 from features.staging import read_contacts
+from features.staging.matching import is_named
 from flows.campaign.audiences import Audience, audience_of
 from flows.campaign.control import with_groups
-from flows.campaign.exclusions import Exclusions, listed_lately
+from flows.campaign.exclusions import Exclusions
+from flows.campaign.listings import Listings
 from flows.campaign.reasons import REASONS, list_reasons
 from flows.campaign.selection import DECISION, LISTED, decide
 from flows.campaign.where import CUSTOMERS, SUFFIX, matches, reads_carried
-from flows.store.scorings import ListFacts, decisions_table, list_scorings, list_table
+from flows.store.scorings import ListFacts, Scoring, decisions_table, list_scorings, list_table
 
 
 @dataclass(frozen=True)
@@ -45,25 +47,30 @@ class CampaignList:
         return CampaignList(self.facts, rows, decisions, self.stands)
 
 
-def standing_lists(settings: Settings, as_of: date, user_type: pl.DataType) -> dict[str, CampaignList]:
+def standing_lists(settings: Settings, user_type: pl.DataType) -> dict[str, CampaignList]:
     """Of the campaigns that are not drawn today, as the last scoring left them."""
     day, lists = settings.calendar_day, {}
-    resting = [name for name, campaign in settings.all_campaigns.items() if campaign.next_draw(day) > day]
-    scorings = [one for one in list_scorings(settings.out) if not settings.as_of or one.as_of <= as_of]
-    for name in resting:
-        table = list_table(name)
-        last = next((one for one in scorings[::-1] if name not in one.lists or one.is_intact(f"{table}.parquet")), None)
+    scorings = [one for one in reversed(list_scorings(settings.out)) if one.as_of <= (settings.as_of or date.max)]
+    for name, campaign in settings.all_campaigns.items():
         if (
-            last
-            and name in last.lists
-            and last.lists[name].as_of
-            and (rows := last.table(table)).dtypes[0] == user_type
+            campaign.next_draw(day) > day
+            and (found := _last_list(name, scorings))
+            and found.rows.dtypes[0] == user_type
         ):
-            decisions = (
-                last.table(decisions_table(name)) if last.is_intact(f"{decisions_table(name)}.parquet") else None
-            )
-            lists[name] = CampaignList(last.lists[name], rows, decisions, stands=True)
+            lists[name] = found
     return lists
+
+
+def _last_list(name: str, scorings: Iterable[Scoring]) -> CampaignList | None:
+    """`scorings` are newest first. A damaged copy is passed over."""
+    for scoring in scorings:
+        if name not in scoring.lists or not scoring.lists[name].as_of:
+            break
+        if scoring.is_intact(f"{list_table(name)}.parquet"):
+            table = decisions_table(name)
+            decisions = scoring.table(table) if scoring.is_intact(f"{table}.parquet") else None
+            return CampaignList(scoring.lists[name], scoring.table(list_table(name)), decisions, stands=True)
+    return None
 
 
 @dataclass(frozen=True)
@@ -76,6 +83,7 @@ class Draw:
     scored: pl.DataFrame
     as_of: date
     exclusions: Exclusions
+    listings: Listings
     # See `with_groups`.
     spellings: pl.Series
 
@@ -92,11 +100,10 @@ class Draw:
                 for other, one in lists.items()
                 if one.facts.as_of == self.as_of and (one.stands or campaigns[other].next_draw(day) == day)
             ]
-            lists[name] = drawn = self._list(name, campaign, rivals)
+            lists[name] = drawn = self._list(name, campaign, campaign.day_of_list(self.as_of, day), rivals)
             if day > today and not draws_all:
-                lists[name] = CampaignList(
-                    drawn.facts.model_copy(update={"as_of": None}), drawn.rows.clear(), None, True
-                )
+                undrawn = ListFacts(audience=campaign.audience, control_share=campaign.control_share)
+                lists[name] = CampaignList(undrawn, drawn.rows.clear(), None, stands=True)
         return {name: lists[name] for name in campaigns}
 
     @cached_property
@@ -104,14 +111,14 @@ class Draw:
         """The table of customers.csv."""
         return self.scored.select(name for name in CUSTOMERS if name in self.scored.columns)
 
-    def _list(self, name: str, campaign: Campaign, rivals: Iterable[pl.DataFrame]) -> CampaignList:
+    def _list(self, name: str, campaign: Campaign, day: date, rivals: Iterable[pl.DataFrame]) -> CampaignList:
         settings, users, target = self.settings, self.scored["user_id"], self.settings.target
-        excluded = self.exclusions.users | {
-            "other_list": pl.concat([users.clear(), *(one["user_id"] for one in rivals)])
+        taken = pl.concat([users.clear(), *(one["user_id"] for one in rivals)])
+        barred = {
+            why: users.is_in(ids.implode()) for why, ids in (self.exclusions.users | {"other_list": taken}).items()
         }
-        barred = {why: users.is_in(ids.implode()) for why, ids in excluded.items()}
         if campaign.skip_listed_days:
-            barred["listed_lately"] = listed_lately(settings.out, name, users, self.as_of, campaign.skip_listed_days)
+            barred["listed_lately"] = is_named(users, self.listings.listed_lately(name, day, campaign.skip_listed_days))
         if campaign.where:
             contacts = self._all_contacts if reads_carried(campaign.where, settings) else None
             barred["where"] = ~matches(name, campaign.where, self.customers, contacts, self.as_of)
@@ -120,7 +127,13 @@ class Draw:
         audience = audience_of(campaign.audience, self.scored.columns, target.horizon_days, has_rhythm=has_rhythm)
         decisions = decide(self.scored, campaign, audience, barred)
         listed = self.scored.with_columns(decisions["rank"]).filter(decisions["decision"] == LISTED)
-        facts = ListFacts(audience=campaign.audience, as_of=self.as_of, control_share=campaign.control_share)
+        facts = ListFacts(
+            audience=campaign.audience,
+            control_share=campaign.control_share,
+            as_of=self.as_of,
+            day=day,
+            drawn_on=settings.nightly.tonight,
+        )
         return CampaignList(facts, self._rows(listed, campaign, audience), decisions)
 
     def _rows(self, listed: pl.DataFrame, campaign: Campaign, audience: Audience) -> pl.DataFrame:

@@ -14,13 +14,14 @@ ALPHA = 0.03
 MIXTURE = 5.0
 # The normal quantile of a power of 80%.
 Z_POWER = 0.8416
-FEWEST_SPARE_ROWS = 10
+# Beyond these, an interval says nothing.
+FEWEST_SPARE_ROWS, MOST_ERRORS = 10, 10
 # A customer's own rate of orders is about this far from its forecast, and one in so many makes up most of the spread.
 RATE_SPREAD, ORDERS_KURTOSIS = 0.45, 10
 
 
 def boundary(information: np.ndarray) -> np.ndarray:
-    """The standard errors that an interval spans on each side: about 3, where a single look would need 2."""
+    """The standard errors that an interval spans on each side: over 3, where a single look would need 2."""
     ratio = np.maximum(information, 1e-9) / MIXTURE
     return np.sqrt((1 + 1 / ratio) * np.log((1 + ratio) / ALPHA**2))
 
@@ -48,8 +49,9 @@ class Adjusted:
         total = squares.sum(axis=0)
         # Where a few customers make up that spread, it is they who count as the evidence.
         information = weight / rows * total**2 / np.maximum((squares**2).sum(axis=0), 1e-300)
-        reach = boundary(information) * np.sqrt(total / max(spare, 1) / weight)
-        is_known = (total > 1e-9) & (spare >= FEWEST_SPARE_ROWS) & (weight > 1e-6)
+        errors = boundary(information)
+        reach = errors * np.sqrt(total / max(spare, 1) / weight)
+        is_known = (total > 1e-9) & (spare >= FEWEST_SPARE_ROWS) & (errors < MOST_ERRORS)
         return contrast @ self.residuals / weight, np.where(is_known, reach, np.inf)
 
 

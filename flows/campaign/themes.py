@@ -11,7 +11,18 @@ from typing import Any
 Facts = defaultdict[str, Any]
 # No model reads these, so a table to score has them only if they are asked for.
 ORDER_COUNTS = ("pair_orders", "pair_orders_90d")
-_OWN = ("items_bought", "categories_bought", "clicks", "carts", "favorites", "season_buy_days", "basket_lines")
+# Fewer say nothing of an item or a merchant.
+FEWEST_BUYERS = 10
+_OWN = (
+    "last_seen_days",
+    "items_bought",
+    "categories_bought",
+    "clicks",
+    "carts",
+    "favorites",
+    "season_buy_days",
+    "basket_lines",
+)
 _ALWAYS = (
     *("cutoff", "gender", "age_range", "buys", "item_id", "brand_id", "category_id", "item_buyers", "item_repeaters"),
     *("pair_recency_days", "pair_gap_median", "pair_tenure_days", "pair_buy_days", "pair_spend", "pair_returned_share"),
@@ -46,7 +57,8 @@ def _timing(facts: Facts) -> str:
     gap = facts["pair_gap_median"]
     if facts["pair_buy_days"] == 2 and gap:
         return f"last ordered {when}, {counted(gap, 'day')} after the first time"
-    return f"last ordered {when}" + (f"; usually every {gap:,.0f}" + " days" * (not days) if gap else "")
+    usual = "day" if not gap or round(gap) == 1 else f"{gap:,.0f}" + " days" * (not days)
+    return f"last ordered {when}" + (f"; usually every {usual}" if gap else "")
 
 
 def _frequency(facts: Facts) -> str:
@@ -91,7 +103,8 @@ def _browsing(facts: Facts) -> str:
     nouns = {"clicks": ("click",), "carts": ("add to the cart", "adds to the cart"), "favorites": ("favourite",)}
     counts = {action: count for action in nouns if (count := _own(facts, action)) is not None}
     done = [counted(count, *nouns[action]) for action, count in counts.items() if count]
-    return ", ".join(done) or ("has not browsed" if counts else "")
+    seen = f"; last active {counted(days, 'day')} ago" if done and (days := _own(facts, "last_seen_days")) else ""
+    return ", ".join(done) + seen or ("has not browsed" if counts else "")
 
 
 def _product(facts: Facts) -> str:
@@ -102,13 +115,13 @@ def _product(facts: Facts) -> str:
         return ""
     words = f"last bought {named[0]}" + (f" ({', '.join(named[1:])})" if named[1:] else "")
     buyers, repeaters = facts["item_buyers"], facts["item_repeaters"]
-    if buyers and buyers > 1 and repeaters is not None:
+    if buyers and buyers >= FEWEST_BUYERS and repeaters is not None:
         return f"{words}, which {repeaters:,.0f} of its {buyers:,.0f} buyers bought again"
     return words
 
 
 def _merchant(facts: Facts) -> str:
-    if (buyers := facts["merchant_buyers"]) and facts["merchant_repeaters"] is not None:
+    if (buyers := facts["merchant_buyers"] or 0) >= FEWEST_BUYERS and facts["merchant_repeaters"] is not None:
         return f"{facts['merchant_repeaters']:,.0f} of this merchant's {counted(buyers, 'buyer')} came back"
     return f"this merchant has had {counted(buys, 'purchase')}" if (buys := facts["merchant_buys"]) else ""
 

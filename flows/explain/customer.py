@@ -24,7 +24,7 @@ MOST_PAIRS = 10
 def explanation(out: Path, customer: str) -> str:
     live = live_scoring(out) or live_scoring(out / "demo")
     if not live or f"{EXPLANATIONS}.parquet" not in live.files:
-        raise InputError(f"There is no scoring in {out} to explain. Check --out, or run `{Scoring.REMEDY}` first.")
+        raise InputError(f"{out} has no scoring by this release to explain. Check --out, or run `{Scoring.REMEDY}`.")
     users = _find(live, customer)
     lists = {name: live.table(list_table(name), users) for name in live.lists}
     listed = pl.concat(rows["merchant_id"] for rows in lists.values())
@@ -84,7 +84,7 @@ def _history(row: dict[str, Any], live: Scoring) -> Iterator[str]:
 
 
 def _reasons(row: pl.DataFrame) -> Iterator[str]:
-    for title, direction in (("Raises the chance", 1), ("Lowers the chance", -1)):
+    for title, direction in (("Above the average customer", 1), ("Below the average customer", -1)):
         yield from (f"{title}: {one}" for one in reasons(row["pushes"].struct.unnest() * direction, row).row(0) if one)
 
 
@@ -97,7 +97,7 @@ def _listing(live: Scoring, name: str, listed: pl.DataFrame, decided: pl.DataFra
         row = listed.row(0, named=True)
         group = "to contact" if row["group"] == "target" else "held back as a control, so do not contact"
         yield f"{title}: on it at rank {row['rank']:,}, {group}"
-        yield from (f"  because: {row[reason]}" for reason in REASONS if row[reason])
+        yield from (f"  reason: {row[reason]}" for reason in REASONS if row[reason])
     elif not facts.as_of:
         yield f"{title}: not yet drawn"
     elif decided is None or decided.is_empty():

@@ -20,8 +20,10 @@ def up_to_date(settings: Settings, log: Log) -> Scoring | None:
     is_linked = all((out / name).resolve() == live.folder / name for name in live.published_files)
     is_same = Night.read(live.folder).fingerprint == fingerprint(settings, log) and live.run == champion.id
     day = settings.calendar_day
-    due = {name for name, campaign in settings.all_campaigns.items() if campaign.next_draw(day) == day}
-    return live if is_linked and is_same and due <= set(live.drawn) else None
+    due = {name: one for name, one in settings.all_campaigns.items() if one.next_draw(day) == day}
+    if not (is_linked and is_same):
+        return None
+    return live if all(live.lists[name].day == one.day_of_list(live.as_of, day) for name, one in due.items()) else None
 
 
 def fingerprint(settings: Settings, log: Log) -> str:

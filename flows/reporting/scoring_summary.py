@@ -39,6 +39,8 @@ class ScoringView:
     # How many users, by the reason.
     excluded: dict[str, int]
     results: dict[str, Result]
+    # The scoring before it.
+    earlier: Scoring | None
 
     @property
     def warnings(self) -> list[str]:
@@ -53,9 +55,14 @@ class ScoringView:
         when = f"{day:%A} {day}"
         if not one.facts.as_of:
             return f"No list yet: the first is drawn on {when}."
-        size = f"{len(one.targets):,} to contact, and {len(one.rows) - len(one.targets):,} held back."
+        users, targets = (rows["user_id"].n_unique() for rows in (one.rows, one.targets))
+        rows = f" (in {len(one.targets):,} rows, one a merchant)" * (len(one.targets) > targets)
+        size = f"{targets:,} to contact{rows}, and {users - targets:,} held back."
         if one.stands:
             return f"{size} The list as of {one.facts.as_of} stands until {when}."
+        then = self.earlier.lists.get(name) if self.earlier else None
+        if then and then.as_of == one.facts.as_of and then.drawn_on not in (None, one.facts.drawn_on):
+            size += f" The log has gained no day since its list of {then.drawn_on}, so take care not to send it twice."
         return f"{size} {_shortfall(one)}".rstrip()
 
     def verdict_on(self, name: str) -> str:
@@ -75,6 +82,10 @@ def summary(view: ScoringView, where: Path) -> str:
         file = f"Send: {where / send_file(name)}" if record.is_published else f"List: {where / list_table(name)}.csv"
         lines = [file * bool(len(one.rows)), view.verdict_on(name)]
         blocks.append([f"{name} ({one.facts.audience}): {view.state_of(name)}", *(f"  {one}" for one in lines if one)])
+
+    blocks += [
+        [f"{name} (no longer drawn): {view.verdict_on(name)}"] for name in view.results if name not in view.lists
+    ]
 
     files = [f"Report: {where / 'report.html'}", f"Each customer: {where / 'customers.csv'}"]
     files.append(f"Scored {len(view.customers):,} pairs as of {record.as_of}: {where / 'scores.csv'}")
@@ -103,5 +114,5 @@ def first_rows(lists: dict[str, CampaignList]) -> str:
 def _shortfall(one: CampaignList) -> str:
     """Why a list holds all who qualify, and is perhaps shorter than was asked for."""
     counts = dict(one.decisions["decision"].value_counts().rows()) if one.decisions is not None else {}
-    others = [f"{counts[why]:,} {words}" for why, words in DECISIONS.items() if why in counts and why != LISTED]
-    return "" if "size" in counts or not others else f"No more qualify: {'; '.join(others)}."
+    others = [f"{words} ({counts[why]:,})" for why, words in DECISIONS.items() if why in counts and why != LISTED]
+    return "" if "size" in counts or not others else f"All others {', or '.join(others)}."

@@ -16,14 +16,15 @@ def verdict(result: Result) -> str:
     if not result.target_users and result.taken_users:
         return "There is no verdict, since other campaigns had all its customers just before."
     if not result.effects:
-        return "It is too early to tell whether it works."
-    is_early = result.share_seen < 1
-    targets, controls = counted(result.target_users, "target"), f"{result.control_users:,} held back"
+        return (
+            f"{'It is too early' if result.share_seen < 1 else 'There are too few customers'} to tell whether it works."
+        )
+    is_early, first = result.share_seen < 1, result.effects[0]
+    targets, controls = counted(first.target_users, "target"), f"{first.control_users:,} held back"
     if shown := [one for one in result.effects if one.effect_low > 0 or one.effect_high < 0]:
         words = f"{_OPENINGS[result.verdict]}: beside {controls}, the {targets} {', and '.join(map(_in_words, shown))}"
     else:
-        one = result.effects[0]
-        gap = f"{figure(one.measure, one.effect)} {_UNITS[one.measure]} {_interval(one)}"
+        gap = f"{figure(first.measure, first.effect)} {_UNITS[first.measure]} {_interval(first)}"
         words = (
             f"No effect is shown{' yet' * is_early}: between {targets} and {controls}, a gap of {gap} could be chance"
         )
@@ -40,6 +41,8 @@ def outlook(result: Result) -> str:
     if not now or not now.weeks or result.verdict in _OPENINGS:
         return ""
     groups = f"{counted(result.target_users, 'target')} and {result.control_users:,} held back so far"
+    if result.taken_users:
+        groups += f" (not counting {result.taken_users:,} whom another campaign had just before)"
     words = f"The {groups} are too few to show any effect."
     if visible := _visible(now):
         words = f"With {groups}, {visible}."

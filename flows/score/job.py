@@ -13,6 +13,7 @@ from features.staging.log import Log
 from features.table.build import FeatureTable, build_table
 from flows.campaign.control import listed_spellings
 from flows.campaign.exclusions import Exclusions, find_exclusions
+from flows.campaign.listings import Listings
 from flows.campaign.lists import CampaignList, Draw, standing_lists
 from flows.campaign.segments import segment
 from flows.campaign.themes import ORDER_COUNTS, fact_columns, theme_of
@@ -41,6 +42,7 @@ class Scored:
     forecast: pl.DataFrame | None
     lists: dict[str, CampaignList]
     exclusions: Exclusions
+    listings: Listings
     spellings: pl.Series
 
 
@@ -66,10 +68,11 @@ def score_run(
         scores = asked.join(scores, on=PAIR, how="left", maintain_order="left")
 
     draws_all = is_lookup or is_preview
-    standing = {} if draws_all else standing_lists(settings, as_of, scored.schema["user_id"])
+    standing = {} if draws_all else standing_lists(settings, scored.schema["user_id"])
     users = pl.concat([scored["user_id"], *(one.rows["user_id"] for one in standing.values())]).unique()
     exclusions = steps("Find whom to leave out", find_exclusions, settings, users, workers, is_lookup=is_lookup)
-    draw = Draw(settings, workers, scored, as_of, exclusions, listed_spellings(settings.out))
+    listings = Listings.read(settings.out, settings.as_of)
+    draw = Draw(settings, workers, scored, as_of, exclusions, listings, listed_spellings(settings.out))
     lists = steps("Draw the lists", draw.lists, standing, draws_all=draws_all)
 
     live = live_scoring(settings.out)
@@ -101,5 +104,6 @@ def score_run(
         forecast=forecast,
         lists=lists,
         exclusions=exclusions,
+        listings=listings,
         spellings=draw.spellings,
     )

@@ -13,7 +13,7 @@ from features.staging import all_inputs
 from features.staging.log import Log
 from features.staging.outline import Outline
 from flows.campaign.effects import campaign_results, results_table
-from flows.campaign.listings import SCHEMA, closed, earlier_listings, followed_up, open_since, with_lists
+from flows.campaign.listings import SCHEMA, closed, followed_up, open_since, with_lists
 from flows.reporting.scoring_page import write_scoring_page
 from flows.reporting.scoring_summary import ScoringView, first_rows, summary
 from flows.runtime.steps import attach, say
@@ -49,7 +49,9 @@ def save_scoring(
     """Writes the folder and, unless it is a replay, a look-up or a preview, makes it the live one."""
     settings, steps, record = workspace.settings, workspace.steps, scored.record
     is_followed = log.labels_from_log and not record.is_lookup
-    listings = steps("Follow up the lists", _listings, workspace, log, scored) if is_followed else SCHEMA.to_frame()
+    listings = (
+        SCHEMA.to_frame() if record.is_lookup else steps("Follow up the lists", _listings, workspace, log, scored)
+    )
     retention = measure_retention(log, min(record.as_of, log.last_day), workspace.workers) if is_followed else None
     # Only a night measures drift and realised results, and the last one's stay in view until the next.
     history = tonight or (read_history(settings.out) if record.is_published else None)
@@ -62,7 +64,8 @@ def save_scoring(
         forecast=scored.forecast,
         lists=scored.lists,
         excluded={why: len(users) for why, users in scored.exclusions.users.items()},
-        results=campaign_results(listings, record.as_of),
+        results=campaign_results(listings.drop_nulls("horizon_days"), record.as_of),
+        earlier=scored.listings.last,
     )
 
     def fill(folder: Path) -> None:
@@ -91,11 +94,11 @@ def save_scoring(
 
 def _listings(workspace: Workspace, log: Log, scored: Scored) -> pl.DataFrame:
     settings, workers, record = workspace.settings, workspace.workers, scored.record
-    listings, source = earlier_listings(settings.out, record)
-    if source and not is_same_shop(source, settings, log, workers):
+    drawn = {name: one.rows.select(*PAIR, "group") for name, one in scored.lists.items() if not one.stands}
+    listings, last = scored.listings.without_trials(record, drawn, settings.nightly.tonight), scored.listings.last
+    if last and log.labels_from_log and not is_same_shop(last, settings, log, workers):
         listings = closed(listings)
-    lists = {name: scored.lists[name].rows.select(*PAIR, "group") for name in record.drawn}
-    lists = {name: rows.join(scored.customers, on=PAIR, maintain_order="left") for name, rows in lists.items()}
+    lists = {name: rows.join(scored.customers, on=PAIR, maintain_order="left") for name, rows in drawn.items()}
     listings, last_day = with_lists(listings, record, lists), min(record.as_of, log.last_day)
     if since := open_since(listings, log.first_day, last_day):
         payments = comparable(payments_between(log, since, last_day, workers))

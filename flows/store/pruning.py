@@ -1,7 +1,6 @@
 """Deleting what is no longer needed, and never a file that we did not write. The caller holds the lock."""
 
 from collections.abc import Iterable
-from datetime import timedelta
 from pathlib import Path
 
 import polars as pl
@@ -13,7 +12,7 @@ from features.table.build import FeatureTable
 from flows.store.nights import awaiting_outcome
 from flows.store.records import ID_PATTERN
 from flows.store.runs import Run
-from flows.store.scorings import Scoring, daily_lists
+from flows.store.scorings import Scoring
 
 CACHE_KEY = "[0-9a-f]" * 32
 
@@ -47,9 +46,7 @@ def prune(settings: Settings, log: Log, table: FeatureTable, live: Scoring, outc
             run.discard()
 
     scorings = Scoring.all_in(out)
-    skipped = timedelta(max(campaign.skip_listed_days for campaign in settings.all_campaigns.values()))
-    recent = [one for one in daily_lists(out) if skipped and live.as_of - skipped <= one.as_of]
-    needed = {one.folder for one in (live, *recent, *awaiting_outcome(out, outcomes))}
+    needed = {one.folder for one in (live, *awaiting_outcome(out, outcomes))}
     for scoring in scorings[: -nightly.keep_scorings]:
         if scoring.folder not in needed:
             scoring.discard()

@@ -57,9 +57,13 @@ def files_of(campaigns: Iterable[str]) -> list[str]:
 
 class ListFacts(BaseModel, frozen=True):
     audience: AudienceName
-    # Of the scoring that drew it. None until one has.
-    as_of: date | None
     control_share: float
+    # Of the scoring that drew it. All three are None until one has.
+    as_of: date | None = None
+    # As `Campaign.day_of_list`.
+    day: date | None = None
+    # By the clock, whatever --as-of said. Format 1 did not record it.
+    drawn_on: date | None = None
 
 
 class Scoring(JobRecord, frozen=True):
@@ -87,7 +91,7 @@ class Scoring(JobRecord, frozen=True):
         """Format 1 had one list, drawn each time."""
         if "lists" in content:
             return content
-        facts = content.get("settings", {}).get("campaign", {}) | {"as_of": content.get("as_of")}
+        facts = content.get("settings", {}).get("campaign", {}) | dict.fromkeys(("as_of", "day"), content.get("as_of"))
         return content | {"lists": {UNNAMED: facts}, "do_not_contact_entries": {}}
 
     @property

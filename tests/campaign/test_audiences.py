@@ -57,7 +57,7 @@ def decisions(barred="", has_rhythm=True, **settings):
         ({"top": 9, "audience": "due"}, "ax1 bx2"),
         ({"top": 9, "audience": "one_time"}, "ay1 dy2"),
         ({"top": 1, "per_merchant": True}, "ax1 ay1 gz1"),
-        ({"share": 0.5, "per_merchant": True}, "ax1 ay1 gz1 bx2 hz2"),
+        ({"share": 0.5, "per_merchant": True}, "ax1 ay1 gz1 bx2 fz2"),
         ({"top": 2, "skip_bought_days": 7}, "gz1 ay2"),
         ({"top": 2, "barred": "a"}, "bx1 gz2"),
         ({"barred": "abcdefgh"}, ""),

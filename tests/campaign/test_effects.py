@@ -16,7 +16,7 @@ DAYS = [date(2024, 1, 1) + timedelta(day) for day in range(100)]
 
 
 def add(listings, day, control_share=0.1, **lists):
-    facts = dict.fromkeys(lists, SimpleNamespace(control_share=control_share))
+    facts = dict.fromkeys(lists, SimpleNamespace(control_share=control_share, day=DAYS[day], drawn_on=None))
     record = SimpleNamespace(as_of=DAYS[day], horizon_days=10, lists=facts)
     return with_lists(
         listings, record, {name: pl.DataFrame({"merchant_id": "m"} | rows) for name, rows in lists.items()}
@@ -50,7 +50,7 @@ def test_a_customer_counts_from_their_first_listing_for_one_horizon():
 
 def test_another_campaigns_customers_are_left_out_or_owned_up_to():
     listings = add(add(add(SCHEMA.to_frame(), 0, x=users("abc")), 5, y=users("bd")), 10, y=users("c"))
-    results = campaign_results(listings, DAYS[10])
+    results = campaign_results(followed_up(listings, paid(("a", "m", 1, 1.0)), DAYS[0], DAYS[11]), DAYS[11])
     assert (results["x"].target_users, results["x"].share_shared) == (3, pytest.approx(1 / 3))
     assert (results["y"].target_users, results["y"].taken_users, results["y"].share_shared) == (2, 1, 0)
 
@@ -77,6 +77,14 @@ def test_verdicts(rise, words):
     returned, orders, spend = result.effects
     assert returned.effect_low < rise < returned.effect_high and returned.effect == pytest.approx(rise, abs=0.05)
     assert spend.effect == pytest.approx(9 * orders.effect) == pytest.approx(spend.target_mean - spend.control_mean)
+
+
+def test_a_verdict_counts_only_those_who_have_had_time_and_says_nothing_of_a_handful():
+    [result] = campaign_results(add(campaign(400, 0), 10, x=users("abc")), DAYS[10]).values()
+    compared = result.effects[0].target_users + result.effects[0].control_users
+    assert (compared, result.target_users + result.control_users, result.share_seen) == (400, 403, 1)
+    [result] = campaign_results(campaign(14, 0, control_share=0.2), DAYS[10]).values()
+    assert verdict(result) == "There are too few customers to tell whether it works."
 
 
 def test_a_change_of_the_control_share_between_seasons_is_no_effect():

@@ -74,6 +74,31 @@ def test_a_night_without_new_orders_still_draws_on_its_weekday(shop, monkeypatch
     assert len({one.id for one in scorings}) == 2 and list(scorings[0].lists) == ["campaign", "weekly", "daily"]
 
 
+def test_a_list_was_a_trial_only_if_it_is_replaced_on_the_day_that_it_was_drawn(shop, command, monkeypatch):
+    def score(day, toml):
+        monkeypatch.setattr(Nightly, "tonight", day)
+        shop.configure(HORIZON)
+        shop.config.write_text(f"{shop.config.read_text()}{toml}\ntop = 20\nskip_listed_days = 30\n")
+        said, history = command("score", *shop.flags).out, live_scoring(shop.out).table(LISTINGS)
+        return said, set(history.filter(campaign="twice")["user_id"])
+
+    twice = "[campaigns.twice]\nweekdays = ['mon', 'tue']"
+    score(MONDAY, twice)
+    shop.deliver(MONDAY)
+    _, monday = score(MONDAY, twice)
+    assert monday == set(listed(shop, "twice")) and len(monday) == 20
+    said, history = score(TUESDAY, twice)
+    assert "has gained no day" in said and history - monday == set(listed(shop, "twice")) and len(history) == 40
+
+    (shop.folder / "stop.csv").write_text(f"{listed(shop, 'twice')[0]}\n")
+    assert score(LATER[2], f"{twice}\ndo_not_contact = 'stop.csv'")[1] == history and len(listed(shop, "twice")) == 19
+    said, kept = score(LATER[2], "[campaigns.other]")
+    assert kept == history and "twice (no longer drawn)" in said
+    assert "other campaigns" in said
+    said, _ = score(LATER[2], twice)
+    assert "other campaigns" not in said and "no longer drawn" not in said
+
+
 def test_a_planted_effect_is_found_early_and_outlives_the_pruned_lists(shop, command):
     halves = (
         f"""[campaigns.{name}]\nshare = 1\ncontrol_share = 0.5\nwhere = "user_id[-1] {sign} '5'"\n"""

@@ -54,7 +54,9 @@ def test_a_copy_with_its_links_followed_just_works(shop, tmp_path, copy_with):
     assert live_scoring(copy.out).id == live_scoring(shop.out).id and live_scoring(copy.out).as_of == FIRST
     copy.deliver(LATER[0])
     assert night(copy).as_of == LATER[0] and copy.is_whole()
-    assert sorted(path.name for path in copy.out.iterdir()) == sorted(path.name for path in shop.out.iterdir())
+    assert {path.stem for path in copy.out.iterdir()} - {"campaign_results"} == {
+        path.stem for path in shop.out.iterdir()
+    }
     folders = [*copy.out.glob("[rs]*s/*"), *copy.out.glob("cache/*/*")]
     assert len(folders) > 4 and not [path for path in folders if path.stat().st_mode & 0o007]
 
