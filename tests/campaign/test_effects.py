@@ -83,7 +83,7 @@ def test_a_verdict_counts_only_those_who_have_had_time_and_says_nothing_of_a_han
     [result] = campaign_results(add(campaign(400, 0), 10, x=users("abc")), DAYS[10]).values()
     compared = result.effects[0].target_users + result.effects[0].control_users
     assert (compared, result.target_users + result.control_users, result.share_seen) == (400, 403, 1)
-    [result] = campaign_results(campaign(14, 0, control_share=0.2), DAYS[10]).values()
+    [result] = campaign_results(campaign(11, 0), DAYS[10]).values()
     assert verdict(result) == "There are too few customers to tell whether it works."
 
 

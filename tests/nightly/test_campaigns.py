@@ -94,9 +94,9 @@ def test_a_list_was_a_trial_only_if_it_is_replaced_on_the_day_that_it_was_drawn(
     assert score(LATER[2], f"{twice}\ndo_not_contact = 'stop.csv'")[1] == history and len(listed(shop, "twice")) == 19
     said, kept = score(LATER[2], "[campaigns.other]")
     assert kept == history and "twice (no longer drawn)" in said
-    assert "other campaigns" in said
-    said, _ = score(LATER[2], twice)
-    assert "other campaigns" not in said and "no longer drawn" not in said
+    assert "other" in live_scoring(shop.out).table(LISTINGS)["shared_with"]
+    score(LATER[2], twice)
+    assert "other" not in pl.concat(live_scoring(shop.out).table(LISTINGS)["campaign", "shared_with"])
 
 
 def test_a_planted_effect_is_found_early_and_outlives_the_pruned_lists(shop, command):
