@@ -34,8 +34,8 @@ def reasons(pushes: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     says, sizes = [THEMES[theme].say for theme in pushes.columns], pushes.to_numpy()
     strongest = np.argsort(-sizes, axis=1, kind="stable")
     counts = (sizes > np.maximum(WEAKEST_SHARE * sizes.max(axis=1, keepdims=True), 0)).sum(axis=1)
-    said = []
-    for values, themes, count in zip(rows["facts"], strongest.tolist(), counts.tolist(), strict=True):
+    said, each_facts = [], rows["facts"].struct.unnest().iter_rows(named=True)
+    for values, themes, count in zip(each_facts, strongest.tolist(), counts.tolist(), strict=True):
         facts = defaultdict(lambda: None, values)
         said.append(list(islice(filter(None, (says[at](facts) for at in themes[:count])), len(REASONS))))
     lists = pl.Series(said, dtype=pl.List(pl.String)).list
