@@ -93,6 +93,8 @@ class Summary:
     carried: str = ""
     # Likewise, the roll-ups that it reads once all buckets have them.
     rollups: tuple[Rollup, ...] = ()
+    # Likewise, whether it reads all buckets' events.
+    reads_events: bool = False
     # What such a source reads beside those: the summaries of these features, and a table of latent factors.
     inputs: tuple[str, ...] = ()
     factors: str = ""
@@ -104,7 +106,7 @@ class Summary:
     @property
     def runs_later(self) -> bool:
         """Whether its source runs only after all buckets are done."""
-        return bool(self.carried or self.rollups)
+        return bool(self.carried or self.rollups or self.reads_events)
 
     @property
     def partials(self) -> str:

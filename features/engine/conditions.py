@@ -1,17 +1,24 @@
 """A user's own SQL condition, on rows that are already in memory. It can read nothing else."""
 
+from typing import Any
+
 import duckdb
 import polars as pl
 
 from features.errors import InputError
 
-_SEALED = {"enable_external_access": False, "autoload_known_extensions": False, "python_enable_replacements": False}
+SEALED: dict[str, Any] = {
+    "enable_external_access": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+}
 
 
 def holds_for(condition: str, rows: pl.DataFrame, table: str, setting: str) -> pl.Series:
     """For each row, in order. A blank is false. A subquery knows the rows as `table`, and `setting` is for errors."""
-    known = f"It is SQL, with 'text' in single quotes, over the columns {', '.join(rows.columns)}."
-    with duckdb.connect(config={**_SEALED, "threads": 1}) as connection:
+    known = f"It is SQL over the columns {', '.join(rows.columns)}."
+    known += " Put 'text' in single quotes. Your own columns are text, so write \"Age\"::double to compare a number."
+    with duckdb.connect(config={**SEALED, "threads": 1}) as connection:
         connection.register(table, rows.with_row_index("__row").to_arrow())
         try:
             found = connection.table(table).select(duckdb.SQLExpression(condition), "__row").pl()

@@ -11,6 +11,7 @@ from features.errors import InputError
 from features.settings.campaigns import UNNAMED, Campaign, NamedCampaigns
 from features.settings.loading import Count, Days, Location, Section, load
 from features.settings.mapping import Events, Items, Users, Zone
+from features.settings.own import ClassicRecipe, FullRecipe, OwnFeatures
 
 Recipe = Literal["classic", "full"]
 Sampler = Literal["none", "over", "under", "both", "smote", "rose"]
@@ -128,6 +129,9 @@ class Settings(JobSettings):
     target: Target = Target()
     outliers: Outliers = Outliers()
     weights: Weights = Weights()
+    features: OwnFeatures = Field(default_factory=dict)
+    classic: ClassicRecipe = ClassicRecipe()
+    full: FullRecipe = FullRecipe()
     campaign: Campaign | None = None
     campaigns: NamedCampaigns = Field(default_factory=dict)
     nightly: Nightly = Nightly()
@@ -146,6 +150,17 @@ class Settings(JobSettings):
     def cache(self) -> Path:
         """Where staged files and feature tables live. All of it can be rebuilt."""
         return self.out / "cache"
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        """The header of each of the log's and the users file's, by its name in a feature table."""
+        mappings = (self.events, self.users) if self.events else ()
+        return {name: header for one in mappings if one for name, header in one.attribute_columns.items()}
+
+    @property
+    def own_meanings(self) -> dict[str, str]:
+        """What each attribute and own feature is, in the user's words."""
+        return self.attributes | {name: one.meaning for name, one in self.features.items()}
 
     @property
     def all_campaigns(self) -> dict[str, Campaign]:

@@ -1,8 +1,14 @@
-"""Commands for a message to suggest, in the form that the user types them."""
+"""Commands and flags in a message, in the form that the user types them."""
 
+import re
 import shlex
 import sys
 from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from features.errors import InputError, RunError
+from features.settings import RECIPES, SAMPLERS, Settings
 
 FLOWS = ("train", "score", "nightly", "runs", "serve", "explain", "intent")
 # Without these, a suggested command would work on another input or folder.
@@ -29,3 +35,25 @@ def as_typed(*flags: str) -> list[str]:
 def command_here(name: str, *arguments: object) -> str:
     """Likewise, on this process's input and output folder."""
     return command(name, *arguments, *as_typed(*PLACES))
+
+
+@contextmanager
+def flags_as_arguments() -> Iterator[None]:
+    """For the functions of a notebook: an error then says `as_of=` where a command's would say --as-of."""
+    try:
+        yield
+    except (InputError, RunError) as error:
+        error.args = (_as_arguments(str(error)),)
+        if isinstance(error, InputError):
+            error.in_full = _as_arguments(error.in_full)
+        raise
+
+
+def _as_arguments(message: str) -> str:
+    def argument(found: re.Match[str]) -> str:
+        name, value = (found["flag"] or "").replace("-", "_"), found["value"]
+        return found[0] if name not in Settings.model_fields else f'{name}="{value}"' if value else f"{name}="
+
+    # A command in backticks is still one.
+    choices = "|".join((*RECIPES, *SAMPLERS, r"[\d-]{10}"))
+    return re.sub(rf"`[^`]*`|(?<![\w/-])--(?P<flag>[a-z-]+)(?: = (?=\S)| (?P<value>{choices})\b)?", argument, message)

@@ -1,8 +1,9 @@
 """How a shop's own columns map to ours: the [events], [users] and [items] tables of the TOML. See docs/input.md."""
 
 import codecs
+import re
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -69,7 +70,26 @@ class File(Section):
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
 
 
-class Events(File):
+class WithAttributes(File):
+    PREFIX: ClassVar[str]
+
+    attributes: Words = ()
+
+    @property
+    def attribute_columns(self) -> dict[str, str]:
+        """Each attribute's header, by its name in staged files and feature tables."""
+        return {self.PREFIX + re.sub(r"\W+", "_", header.lower()).strip("_"): header for header in self.attributes}
+
+    @model_validator(mode="after")
+    def _distinct_attributes(self) -> Self:
+        if len(self.attribute_columns) < len(self.attributes):
+            raise ValueError("two attributes differ only in case or punctuation; keep one")
+        return self
+
+
+class Events(WithAttributes):
+    PREFIX = "event_"
+
     # The first that is filled counts.
     user: Headers
     time: str
@@ -139,7 +159,9 @@ class Events(File):
         return self
 
 
-class Users(File):
+class Users(WithAttributes):
+    PREFIX = "profile_"
+
     user: Headers
     gender: str | None = None
     age: str | None = None

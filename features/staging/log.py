@@ -29,8 +29,8 @@ class Log:
     """Staged Parquet files, and what they hold.
 
     An event is `user_id, merchant_id, item_id, category_id, brand_id, day, action`, and in a shop's own log
-    `quantity, amount, order_key` and some notes for `check`. Ids are integers; sql/staging/names.sql gives back the
-    text that they stand for. A return has a positive quantity and amount. Columns that the input lacks are NULL.
+    `quantity, amount, order_key`, its attributes and some notes for `check`. Ids are integers; sql/staging/names.sql
+    gives back their text. A return has a positive quantity and amount. Columns that the input lacks are NULL.
     """
 
     # The cache key of each staged part, with the first day that it can affect.

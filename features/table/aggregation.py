@@ -6,12 +6,14 @@
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from features.catalog import ACTION_CODES, Summary, declaration, diversity
+from features.engine.aggregates import blaming_the_user
 from features.engine.database import Database, ResourceBudget, connect, render
 from features.staging.buckets import Bucket, view_buckets, view_names
 from features.staging.rollups import PAIR_DAYS, Rollup, roll_up, view_rollup
@@ -62,7 +64,8 @@ class Steps:
         self._ref("snapshots")
         local = [one for one in self.plan.summaries if not one.runs_later and not one.subject.spans_buckets]
         for summary in local:
-            self._keep(summary.name, self._aggregates(summary, self._rows(summary)))
+            with self._blaming(summary):
+                self._keep(summary.name, self._aggregates(summary, self._rows(summary)))
         return self._select("intermediate/bucket_features", summaries=local, has_users=self.plan.users)
 
     def merge(self, name: str) -> None:
@@ -75,7 +78,8 @@ class Steps:
         else:
             self._view_saved(summary.partials)
             rows = self._select("intermediate/merged", summary, partials=summary.partials, regroup=summary.regroup)
-        self.db.write(self.plan.file(name), self._aggregates(summary, rows))
+        with self._blaming(summary):
+            self.db.write(self.plan.file(name), self._aggregates(summary, rows))
 
     def join(self, pieces: Sequence[Piece]) -> str:
         """Returns the SELECT of the finished rows."""
@@ -98,6 +102,11 @@ class Steps:
     def roll_up(self, rollup: Rollup) -> None:
         roll_up(self.db, rollup, self.buckets[0], self.plan.has)
 
+    def _blaming(self, summary: Summary) -> AbstractContextManager[None]:
+        """Only real values can show that an own feature's cast fails."""
+        own = [f"[features.{one.name}]" for one in self.plan.summaries[summary] if one.name in self.plan.own.declared]
+        return blaming_the_user(" or ".join(own)) if own else nullcontext()
+
     def _open(self) -> None:
         self._ref("cutoffs")
         self._ref("calendar")
@@ -109,6 +118,8 @@ class Steps:
         self._open()
         view_names(self.db, self.buckets)
         for summary in summaries:
+            if summary.reads_events:
+                view_buckets(self.db, self.buckets)
             if summary.carried:
                 self._view_saved(summary.carried)
             for rollup in set(summary.rollups):

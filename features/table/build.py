@@ -11,6 +11,7 @@ import polars as pl
 from features.catalog import ACTION_CODES, CLASSIC, TRADE, full_recipe, with_implied
 from features.catalog.diversity import SPAN_BITS
 from features.catalog.encoded import CATEGORY_MIX
+from features.catalog.own import Own
 from features.cohorts.cohort import Cohort, cohort_values
 from features.cohorts.trade import trade_at
 from features.engine.cache import cached, digest
@@ -19,6 +20,7 @@ from features.engine.workers import Workers
 from features.errors import RunError
 from features.schema import PAIR
 from features.settings import Recipe, Settings
+from features.staging import dataset_of
 from features.staging.log import Log
 from features.table.aggregation import join, merge, summarise
 from features.table.latent import MAX_SAMPLE_CELLS
@@ -84,9 +86,19 @@ def build_table(
         shutil.rmtree(folder / "work")
 
     seen = log.fingerprint_until(max(cohort.label_until or cohort.cutoff for cohort in cohorts))
-    folder = settings.cache / "features" / digest(code_version(), seen, cohorts, plans[0].columns, plans[0].values)
+    folder = (
+        settings.cache
+        / "features"
+        / digest(code_version(), seen, cohorts, plans[0].columns, plans[0].values, plans[0].own)
+    )
     cached(folder, build)
     return FeatureTable(folder, tuple(cohorts), plans[0].requested)
+
+
+def check_own(settings: Settings) -> None:
+    """Refuses a mistaken own feature before anything is staged."""
+    dataset = dataset_of(settings)
+    Own.of(settings, dataset.has | dataset.traits)
 
 
 def plan_for(
@@ -97,7 +109,8 @@ def plan_for(
     to_score_with: Iterable[str] | None = None,
 ) -> Plan:
     """A table to learn from holds the classic columns and the context, beside the recipe's."""
-    features = tuple(full_recipe(log.has)) if recipe == "full" else CLASSIC if recipe == "classic" else recipe
+    own = Own.of(settings, log.has)
+    features = (*full_recipe(log.has), *own.names) if recipe == "full" else CLASSIC if recipe == "classic" else recipe
     of_shop = [*TRADE, *HABITS] * log.labels_from_log + [SPEND, *BASKETS] * ("amount" in log.has)
     mix = [CATEGORY_MIX.name] if "merchant_category_buyers" in features else []
     columns = (*CLASSIC, *CONTEXT, *of_shop, *mix, *features)
@@ -113,7 +126,15 @@ def plan_for(
         values |= {f"{subject}_limit_{action}": limit for action, limit in settings.limits(subject).items()}
     events = sum(count.events for count in log.daily)
     return Plan(
-        cohorts, features, tuple(dict.fromkeys(columns)), values, with_implied(log.has), log.users, log.buckets, events
+        cohorts,
+        features,
+        tuple(dict.fromkeys(columns)),
+        values,
+        with_implied(log.has),
+        log.users,
+        log.buckets,
+        events,
+        own,
     )
 
 

@@ -19,14 +19,16 @@ from features.settings import Recipe, Settings
 from features.staging import all_inputs, dataset_of, inspect, stage
 from features.staging.checks import check_log, require_passed
 from features.staging.log import Log
-from features.table.build import build_table
+from features.table.build import build_table, check_own
 from features.table.selection import within_limit
+from features.table.snapshots import refuse_leaks
 
 
 @contextmanager
 def staged_cohorts(settings: Settings) -> Iterator[tuple[Log, list[Cohort], Recipe, Workers]]:
     """What a build starts from. The output folder is locked until the block ends."""
     inspect(settings)
+    check_own(settings)
     with locked(settings.out):
         workers = Workers(settings.cache, settings.threads, settings.memory)
         log = stage(settings, workers)
@@ -43,6 +45,7 @@ def feature_rows(settings: Settings) -> Iterator[tuple[pl.LazyFrame, tuple[str, 
     """The rows to learn from and to score, and the recipe's features. They can be read until the block ends."""
     with staged_cohorts(settings) as start:
         table = build_table(settings, *start)
+        refuse_leaks(table.scan(), settings)
         yield within_limit(table.scan_in_order(), settings.limit), table.features
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from features.catalog import CLASSIC, Feature, Summary, with_dependencies
 from features.catalog.declaration import PAIR, USER
+from features.catalog.own import Own
 from features.cohorts import Cohort
 from features.staging.buckets import Bucket
 from features.staging.rollups import Rollup
@@ -42,6 +43,7 @@ class Plan:
     users: Path | None
     buckets: tuple[Bucket, ...]
     events: int
+    own: Own
     work: Path = Path()
 
     @property
@@ -59,7 +61,9 @@ class Plan:
         """For every template."""
         flags = {"is_classic": self.is_classic, "is_one_snapshot": self.is_one_snapshot}
         flags |= {"is_one_cutoff": len(self.cohorts) == 1, "has_outcomes": any(one.label_until for one in self.cohorts)}
-        return flags | {"has": self.has}
+        own = {"aliases": self.own.aliases, "own_sql": " ".join(one.sql for one in self.own.features).lower()}
+        profile = [one.name for one in self.own.features if not one.summary]
+        return flags | own | {"has": self.has, "profile_attributes": profile}
 
     @property
     def unstored(self) -> tuple[str, ...]:
@@ -68,7 +72,8 @@ class Plan:
 
     @cached_property
     def features(self) -> list[Feature]:
-        return with_dependencies(self.columns)
+        of_catalog = with_dependencies(name for name in self.columns if name not in self.own.names)
+        return of_catalog + [feature for feature in self.own.features if feature.name in self.columns]
 
     @cached_property
     def summaries(self) -> dict[Summary, list[Feature]]:

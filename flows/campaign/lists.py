@@ -120,8 +120,9 @@ class Draw:
         if campaign.skip_listed_days:
             barred["listed_lately"] = is_named(users, self.listings.listed_lately(name, day, campaign.skip_listed_days))
         if campaign.where:
-            contacts = self._all_contacts if reads_carried(campaign.where, settings) else None
-            barred["where"] = ~matches(name, campaign.where, self.customers, contacts, self.as_of)
+            theirs = [self.scored["facts"].struct[one].rename(header) for one, header in settings.attributes.items()]
+            theirs += self._all_contacts if reads_carried(campaign.where, settings) else []
+            barred["where"] = ~matches(name, campaign.where, self.customers, theirs, self.as_of)
 
         has_rhythm = settings.events is not None and target.cohort == "all"
         audience = audience_of(campaign.audience, self.scored.columns, target.horizon_days, has_rhythm=has_rhythm)
@@ -142,7 +143,7 @@ class Draw:
         keeps_case = events is not None and events.lowercase_users is False
         listed = with_groups(listed, campaign.control_share, self.spellings, keeps_case=keeps_case)
         history = ("as_of", "last_purchase", "purchase_days", "spend")
-        rows = listed.hstack(list_reasons(listed, self.scored, audience))
+        rows = listed.hstack(list_reasons(listed, self.scored, audience, self.settings.own_meanings))
         rows = rows.select(*PAIR, "prob", "rank", "group", *REASONS, *history, *audience.shown)
         if not campaign.columns:
             return rows
@@ -151,5 +152,6 @@ class Draw:
         return rows.join(contacts, on="user_id", how="left", suffix=SUFFIX, maintain_order="left")
 
     @cached_property
-    def _all_contacts(self) -> pl.DataFrame:
-        return read_contacts(self.settings, self.workers, self.scored["user_id"])
+    def _all_contacts(self) -> list[pl.Series]:
+        contacts = read_contacts(self.settings, self.workers, self.scored["user_id"])
+        return self.scored.select("user_id").join(contacts, "user_id", "left", maintain_order="left").get_columns()[1:]

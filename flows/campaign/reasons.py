@@ -1,20 +1,23 @@
 """Why a pair is on a list, in a shopkeeper's words."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from flows.campaign.audiences import Audience
-from flows.campaign.themes import THEMES
+from flows.campaign.themes import teller
 
 REASONS = ("reason_1", "reason_2", "reason_3")
 # A theme that pushes less than this share of the strongest one is no reason.
 WEAKEST_SHARE = 0.1
 
 
-def list_reasons(listed: pl.DataFrame, scored: pl.DataFrame, audience: Audience) -> pl.DataFrame:
+def list_reasons(
+    listed: pl.DataFrame, scored: pl.DataFrame, audience: Audience, own_meanings: Mapping[str, str]
+) -> pl.DataFrame:
     """What sets each listed pair most apart from the audience's peers. Both frames come from `score_table`."""
     peers = scored.filter(audience.peers)
     # Near the peers' chance, its logarithm moves by so much of the log-odds.
@@ -26,12 +29,14 @@ def list_reasons(listed: pl.DataFrame, scored: pl.DataFrame, audience: Audience)
         return pl.DataFrame(own | added).fill_null(0)
 
     ours, usual = pushes(listed), pushes(peers).mean().fill_null(0)
-    return reasons(ours.select((pl.col(theme.name) - theme.item()) * audience.direction for theme in usual), listed)
+    return reasons(
+        ours.select((pl.col(theme.name) - theme.item()) * audience.direction for theme in usual), listed, own_meanings
+    )
 
 
-def reasons(pushes: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+def reasons(pushes: pl.DataFrame, rows: pl.DataFrame, own_meanings: Mapping[str, str]) -> pl.DataFrame:
     """For each row, the `facts` of the themes that push it furthest above 0."""
-    says, sizes = [THEMES[theme].say for theme in pushes.columns], pushes.to_numpy()
+    says, sizes = [teller(theme, own_meanings) for theme in pushes.columns], pushes.to_numpy()
     strongest = np.argsort(-sizes, axis=1, kind="stable")
     counts = (sizes > np.maximum(WEAKEST_SHARE * sizes.max(axis=1, keepdims=True), 0)).sum(axis=1)
     said, each_facts = [], rows["facts"].struct.unnest().iter_rows(named=True)

@@ -15,7 +15,7 @@ MIXTURE = 5.0
 # The normal quantile of a power of 80%.
 Z_POWER = 0.8416
 # Beyond these, an interval says nothing.
-FEWEST_SPARE_ROWS, MOST_ERRORS = 10, 10
+FEWEST_SPARE_ROWS, MOST_ERRORS = 20, 10
 # A customer's own rate of orders is about this far from its forecast, and one in so many makes up most of the spread.
 RATE_SPREAD, ORDERS_KURTOSIS = 0.45, 10
 

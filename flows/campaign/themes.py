@@ -2,15 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from typing import Any
+
+from features.catalog import ALL_FEATURES
 
 # A pair's values, by column. One that the table lacks is None.
 Facts = defaultdict[str, Any]
 # No model reads these, so a table to score has them only if they are asked for.
 ORDER_COUNTS = ("pair_orders", "pair_orders_90d")
+OWN = "own "
 # Fewer say nothing of an item or a merchant.
 FEWEST_BUYERS = 10
 _OWN = (
@@ -168,11 +172,35 @@ _CLASSIC = {
 
 
 def theme_of(feature: str, *, has_merchants: bool) -> str:
+    """A column of the user's is a theme of its own."""
+    if feature not in ALL_FEATURES:
+        return OWN + feature
     name = _CLASSIC.get(feature, feature)
     if not has_merchants:
         # In a single shop, the user is the pair.
         name = re.sub("^user_(?!brand_|category_)", "pair_", name)
     return next(theme for theme, declared in THEMES.items() if re.match(declared.features, name))
+
+
+def teller(theme: str, own_meanings: Mapping[str, str]) -> Callable[[Facts], str]:
+    return (
+        THEMES[theme].say
+        if theme in THEMES
+        else partial(_own_column, name := theme.removeprefix(OWN), own_meanings[name])
+    )
+
+
+def _own_column(name: str, meaning: str, facts: Facts) -> str:
+    value = facts[name]
+    if isinstance(value, float):
+        value = (
+            f"{value:,.0f}"
+            if value.is_integer() or abs(value) >= 1000
+            else f"{value:,.2f}"
+            if abs(value) >= 1
+            else f"{value:.2g}"
+        )
+    return f"{meaning}: {'blank' if value is None else value}"
 
 
 def fact_columns(*, has_merchants: bool) -> tuple[str, ...]:

@@ -20,11 +20,10 @@ def check_campaigns(settings: Settings) -> None:
     if "names" not in dataset.traits:
         ids = ("user_id", "merchant_id") if "merchant" in dataset.has else ("user_id",)
         customers = customers.cast(dict.fromkeys(ids, pl.Int64))
-    carried = dict.fromkeys(settings.carried_columns, pl.String)
-    contacts = pl.DataFrame(schema={"user_id": None} | carried | {"user_id": customers.schema["user_id"]})
+    theirs = [pl.Series(header, [], pl.String) for header in (*settings.attributes.values(), *settings.carried_columns)]
     for name, campaign in settings.all_campaigns.items():
         if campaign.where:
-            matches(name, campaign.where, customers, contacts, date.min)
+            matches(name, campaign.where, customers, theirs, date.min)
         if campaign.needs_forecasts and not dataset.labels_from_log:
             raise InputError(
                 f"{table_of(name)} needs a shop's forecasts, and T-mall's files give only prob. Choose the audience "

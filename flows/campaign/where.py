@@ -1,6 +1,7 @@
-"""A campaign's `where`: SQL over the columns of customers.csv and the carried ones."""
+"""A campaign's `where`: SQL over the columns of customers.csv, the attributes and the carried columns."""
 
 import re
+from collections.abc import Iterable
 from datetime import date
 
 import polars as pl
@@ -26,19 +27,14 @@ def reads_carried(condition: str, settings: Settings) -> bool:
     return any(name.lower() in condition.lower() for name in settings.carried_columns)
 
 
-def matches(
-    name: str, condition: str, customers: pl.DataFrame, contacts: pl.DataFrame | None, as_of: date
-) -> pl.Series:
-    """For each of `customers`. `contacts` has the carried columns."""
-    setting, rows = f"`where` under {table_of(name)}", customers.with_columns(as_of=as_of)
-    if contacts is not None:
+def matches(name: str, condition: str, customers: pl.DataFrame, theirs: Iterable[pl.Series], as_of: date) -> pl.Series:
+    """For each of `customers`. `theirs` are the attributes and the carried columns of the same rows, by header."""
+    setting, ours = f"`where` under {table_of(name)}", customers.with_columns(as_of=as_of)
+    added: dict[str, pl.Series] = {}
+    for column in theirs:
         # SQL knows no case, and would take our column for theirs.
-        clashes = [header for header in contacts.columns[1:] if header.lower() in rows.columns]
-        for header in clashes:
-            if header not in rows.columns and re.search(rf"\b{header}\b", condition):
-                raise InputError(
-                    f"{setting} is ambiguous. Write {header.lower()} for ours, or {header}{SUFFIX} for yours."
-                )
-        contacts = contacts.rename({header: header + SUFFIX for header in clashes})
-        rows = rows.join(contacts, on="user_id", how="left", maintain_order="left")
-    return holds_for(condition, rows, "customers", setting)
+        header, is_taken = column.name, column.name.lower() in ours.columns
+        if is_taken and header not in ours.columns and re.search(rf"\b{header}\b", condition):
+            raise InputError(f"{setting} is ambiguous. Write {header.lower()} for ours, or {header}{SUFFIX} for yours.")
+        added.setdefault(header.lower(), column.rename(header + SUFFIX * is_taken))
+    return holds_for(condition, ours.hstack(list(added.values())), "customers", setting)

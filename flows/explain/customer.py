@@ -38,7 +38,7 @@ def explanation(out: Path, customer: str) -> str:
     for row in pairs.head(MOST_PAIRS).to_dicts():
         pair = {key: row[key] for key in ("user_id", "merchant_id")}
         where = "" if row["merchant_id"] == ONE_SHOP else f" at merchant {row['merchant_id']}"
-        lines = [*_history(row, live), *_reasons(explanations.filter(**pair))]
+        lines = [*_history(row, live), *_reasons(explanations.filter(**pair), live)]
         for name, rows in lists.items():
             lines += _listing(
                 live, name, rows.filter(**pair), decisions[name].filter(**pair) if name in decisions else None
@@ -83,9 +83,13 @@ def _history(row: dict[str, Any], live: Scoring) -> Iterator[str]:
     yield f"Forecast: {'; '.join(forecast)}"
 
 
-def _reasons(row: pl.DataFrame) -> Iterator[str]:
+def _reasons(row: pl.DataFrame, live: Scoring) -> Iterator[str]:
     for title, direction in (("Above the average customer", 1), ("Below the average customer", -1)):
-        yield from (f"{title}: {one}" for one in reasons(row["pushes"].struct.unnest() * direction, row).row(0) if one)
+        yield from (
+            f"{title}: {one}"
+            for one in reasons(row["pushes"].struct.unnest() * direction, row, live.own_meanings).row(0)
+            if one
+        )
 
 
 def _listing(live: Scoring, name: str, listed: pl.DataFrame, decided: pl.DataFrame | None) -> Iterator[str]:

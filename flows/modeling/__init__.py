@@ -1,48 +1,67 @@
-"""Fitting and judging models: recipes/ and evaluation/, behind three functions. No Prefect and no SQL.
+"""Fitting and judging models: recipes/ and evaluation/, behind a few functions. No Prefect and no SQL.
 
-`train`, `score` and `load_champion` are for notebooks. Each imports the model libraries only when called, so that
-commands which need none of them start quickly.
+These functions are for notebooks. Each imports the model libraries only when called, so that commands which need none
+of them start quickly.
 """
 
-import warnings
+from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from features.settings import Recipe, Sampler, load_settings
+from features.settings.hints import flags_as_arguments
+
 if TYPE_CHECKING:
     import polars as pl
+    from sklearn.base import BaseEstimator
 
+    from flows.modeling.evaluation.comparison import Comparison
     from flows.modeling.model import Model
     from flows.modeling.training import Training
 
-__all__ = ["load_champion", "score", "train"]
+__all__ = ["compare", "load_champion", "runs", "score", "train"]
+DEFAULT_OUT = "data/processed"
 
 
-def train(table: "pl.DataFrame", config: str | Path | None = None, **settings: Any) -> "Training":
+def train(
+    table: "pl.DataFrame",
+    config: str | Path | None = None,
+    *,
+    features: Sequence[str] | None = None,
+    exclude: Sequence[str] = (),
+    estimator: "BaseEstimator | None" = None,
+    recipe: Recipe | Sequence[Recipe] | None = None,
+    sampler: Sampler | Sequence[Sampler] | None = None,
+    folds: int | None = None,
+    seed: int | None = None,
+    limit: int | None = None,
+    threads: int | None = None,
+    classic: dict[str, Any] | None = None,
+    full: dict[str, Any] | None = None,
+    outliers: dict[str, Any] | None = None,
+    data: str | Path | None = None,
+    out: str | Path | None = None,
+    as_of: str | date | None = None,
+    max_bad_rows: int | None = None,
+    memory: str | int | None = None,
+) -> "Training":
     """Tries candidates on the labelled rows of a table from `features.build`. Nothing is written.
 
-    `settings` are those of `flows.train`, such as `recipe`, `sampler`, `folds` and `seed`. The result has `metrics`,
-    `predictions` and a shop's `forecast_metrics` (Polars frames), and `model` for `score`.
-    """
-    from features.engine.workers import Workers
-    from features.errors import InputError
-    from features.settings import load_settings
-    from features.table.selection import FRAME_COLUMNS, labelled
-    from flows.modeling import training
-    from flows.modeling.evaluation.study import Study
-    from flows.modeling.forecasts.forecaster import NEEDED
+    Any column that you have added is a feature of the full recipe. `features` names all that it is to read, and
+    `exclude` some to leave out. `estimator` is a scikit-learn classifier to judge in place of a recipe's models. Any
+    other argument beats the TOML's key or table of that name. The last five change nothing here, and let one set of
+    keywords serve `features.build` too.
 
-    if missing := [name for name in FRAME_COLUMNS if name not in table.columns]:
-        raise InputError(f"The table has no column {missing[0]}. Pass a table from features.build.")
-    if "sample_customers" in settings:
-        raise InputError("modeling.train learns from every row of its table. Filter the table to take a sample.")
-    if not table["label_until"].is_null().all():
-        if missing := [name for name in ("pair_recency_days", "pair_buy_days") if name not in table.columns]:
-            raise InputError(f"The baselines need the column {missing[0]}. Keep it in the table from features.build.")
-        if missing := [name for name in NEEDED if name not in table.columns]:
-            warnings.warn(f"The table has no column {missing[0]}, so the model gives only prob.", stacklevel=2)
-    chosen = load_settings(config, **settings)
-    study = Study.of(labelled(table.lazy(), chosen.limit), chosen, Workers(chosen.cache, chosen.threads).threads)
-    return training.train(study)
+    The result has `metrics`, `predictions` and a shop's `forecast_metrics` (Polars frames), and `model` for `score`.
+    """
+    given = {
+        name: value for name, value in locals().items() if name not in ("table", "features", "exclude", "estimator")
+    }
+    from flows.modeling.notebook import train_on
+
+    with flags_as_arguments():
+        return train_on(table, load_settings(**given), features, exclude, estimator)
 
 
 def score(model: "Model | Training", table: "pl.DataFrame") -> "pl.DataFrame":
@@ -56,9 +75,33 @@ def score(model: "Model | Training", table: "pl.DataFrame") -> "pl.DataFrame":
     return table.select(KEYS).hstack((model.model if isinstance(model, Training) else model).forecast(table))
 
 
-def load_champion(out: str | Path = "data/processed") -> "Model":
+def compare(a: "Training | str | Path", b: "Training | str | Path", *, out: str | Path = DEFAULT_OUT) -> "Comparison":
+    """B's AUC less A's, with its paired interval, on the test rows that they share.
+
+    Each is a result of `train`, a run's folder, or the id of a run in `out`.
+    """
+    from flows.modeling.evaluation.comparison import Comparison, held_out
+    from flows.store.differences import find_run
+
+    def predictions(one: "Training | str | Path") -> "pl.DataFrame":
+        return held_out(find_run(Path(out), one)) if isinstance(one, str | Path) else one.chosen.predictions
+
+    with flags_as_arguments():
+        return Comparison.of(predictions(a), predictions(b))
+
+
+def runs(out: str | Path = DEFAULT_OUT) -> "pl.DataFrame":
+    """The stored runs, oldest first, each with its held-out AUC and what `changed` since the one before."""
+    from flows.store.differences import runs_table
+
+    with flags_as_arguments():
+        return runs_table(Path(out))
+
+
+def load_champion(out: str | Path = DEFAULT_OUT) -> "Model":
     """The model that `flows.score` would use."""
     from flows.modeling.model import Model
     from flows.store.runs import read_champion, require_intact
 
-    return Model.load(require_intact(read_champion(Path(out))).model_folder)
+    with flags_as_arguments():
+        return Model.load(require_intact(read_champion(Path(out))).model_folder)

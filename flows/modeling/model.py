@@ -13,11 +13,12 @@ from flows.modeling.evaluation.calibration import Calibration
 from flows.modeling.forecasts.forecaster import Forecaster
 from flows.modeling.recipes.classic import Classic
 from flows.modeling.recipes.full import Full
-from flows.modeling.recipes.ranker import Ranker
+from flows.modeling.recipes.ranker import FittedRecipe, Ranker
 from flows.modeling.recipes.trees import load_trees, save_trees
 from flows.modeling.rows import Rows
 from flows.store.models import RETRAIN, Candidate, ModelRecord
 
+NAMED_COLUMNS = 5
 RANKERS: dict[Recipe, type[Classic] | type[Full]] = {"classic": Classic, "full": Full}
 
 
@@ -37,9 +38,17 @@ class Model:
         """The columns that it reads."""
         return tuple(dict.fromkeys([*self.ranker.features, *(self.forecaster.features if self.forecaster else ())]))
 
+    @property
+    def recipe(self) -> FittedRecipe:
+        if not isinstance(self.ranker, FittedRecipe):
+            raise InputError(
+                "A model with estimator= is for comparison. It cannot be saved, since we store no pickles."
+            )
+        return self.ranker
+
     def limit_threads(self, threads: int) -> None:
         regressions = self.forecaster.regressions.values() if self.forecaster else ()
-        for trees in filter(None, [self.ranker.trees, *(one.margins.trees for one in regressions)]):
+        for trees in filter(None, [self.recipe.trees, *(one.margins.trees for one in regressions)]):
             trees.set_param({"nthread": threads})
 
     def forecast(self, table: pl.DataFrame) -> pl.DataFrame:
@@ -49,8 +58,8 @@ class Model:
 
     def explain(self, table: pl.DataFrame, groups: dict[str, list[str]]) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The forecasts, and the log-odds that each named group of features adds to each row's `prob`."""
-        rows, marks = self._rows(table), np.array([np.isin(self.ranker.explained, one) for one in groups.values()])
-        margins, parts = self.ranker.explain(rows, marks) if len(rows) else (np.empty(0), np.empty((0, len(groups))))
+        rows, marks = self._rows(table), np.array([np.isin(self.recipe.explained, one) for one in groups.values()])
+        margins, parts = self.recipe.explain(rows, marks) if len(rows) else (np.empty(0), np.empty((0, len(groups))))
         added = pl.DataFrame(self.calibration.slope * parts, dict.fromkeys(groups, pl.Float32), orient="row")
         return self._forecast(rows, margins), added
 
@@ -58,14 +67,15 @@ class Model:
         return self.forecast(table)["prob"].to_numpy()
 
     def save(self, folder: Path) -> None:
+        recipe = self.recipe
         folder.mkdir(parents=True, exist_ok=True)
-        save_trees(self.ranker.trees, folder)
+        save_trees(recipe.trees, folder)
         ModelRecord(
             **asdict(self.candidate),
             calibration=asdict(self.calibration),
             threshold=self.threshold,
             leading=self.leading,
-            ranker=self.ranker.save(folder),
+            ranker=recipe.save(folder),
             forecaster=self.forecaster.save(folder) if self.forecaster else None,
         ).write(folder)
 
@@ -83,9 +93,10 @@ class Model:
 
     def _rows(self, table: pl.DataFrame) -> Rows:
         if missing := [name for name in self.features if name not in table.columns]:
+            more = f" and {len(missing) - NAMED_COLUMNS} more" * (len(missing) > NAMED_COLUMNS)
             raise InputError(
-                f"The model reads {len(missing)} features that this input does not give, such as {missing[0]}. "
-                f"Use the input and settings that it was trained with, or run `{RETRAIN}`."
+                f"The model reads columns that this table lacks: {', '.join(missing[:NAMED_COLUMNS])}{more}. "
+                "Add them, or build the table with the input and settings that it was trained with."
             )
         return Rows.of(table)
 

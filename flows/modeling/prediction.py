@@ -45,7 +45,7 @@ def _score(folder: Path, explaining: Explaining | None, part: Path, budget: Reso
     model.limit_threads(budget.threads)
     if explaining:
         themes: dict[str, list[str]] = {}
-        for name in model.ranker.explained:
+        for name in model.recipe.explained:
             themes.setdefault(explaining.theme_of(name), []).append(name)
         forecasts, pushes = model.explain(table, themes)
         facts = table.select(name for name in explaining.facts if name in table.columns)

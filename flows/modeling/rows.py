@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from features.table.own_columns import as_numbers, own_columns
+
 BATCH_ROWS = 100_000
 
 
@@ -64,7 +66,11 @@ class Rows:
 
     def matrix(self, names: Sequence[str]) -> np.ndarray:
         """Blanks become NaN."""
-        return self.frame(names).cast(pl.Float32).to_numpy(order="c", writable=True)
+        if not names:
+            return np.empty((len(self), 0), np.float32)
+        frame = self.frame(names)
+        frame = frame.with_columns(as_numbers(frame[name]) for name in own_columns(frame.columns))
+        return frame.cast(pl.Float32).to_numpy(order="c", writable=True)
 
     def spans(self) -> Iterator[slice]:
         return (slice(start, start + BATCH_ROWS) for start in range(0, len(self), BATCH_ROWS))

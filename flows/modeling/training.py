@@ -9,6 +9,7 @@ import polars as pl
 
 from features.errors import InputError
 from features.settings import RECIPES, SAMPLERS, Settings
+from features.settings.own import ROUNDS
 from flows.modeling.evaluation.baselines import try_bgnbd, try_rules
 from flows.modeling.evaluation.calibration import Calibration, fit_intercept
 from flows.modeling.evaluation.metrics import clearly_better
@@ -17,7 +18,10 @@ from flows.modeling.evaluation.trials import Trial, try_candidate
 from flows.modeling.forecasts.backtest import judge_forecasts, with_baseline_inputs
 from flows.modeling.forecasts.btyd import BgNbd
 from flows.modeling.forecasts.forecaster import Forecaster
-from flows.modeling.model import RANKERS, Model
+from flows.modeling.model import Model
+from flows.modeling.recipes.ranker import FittedRecipe
+from flows.modeling.recipes.trees import check_parameters
+from flows.modeling.rows import Rows
 from flows.store.models import Candidate
 from flows.store.runs import FitFacts
 
@@ -66,6 +70,7 @@ def train(
     step: Step = lambda title, work, *arguments: work(*arguments),
 ) -> Training:
     """A candidate that the data cannot support is skipped, unless it was asked for by name or none is left."""
+    check_recipes(study.settings)
     candidates, trials, skipped = candidates_of(study.settings), {}, {}
     for candidate in candidates:
         outcome = study.why_unsupported(candidate.recipe) or step(f"Fit {candidate}", _attempt, study, candidate)
@@ -81,6 +86,12 @@ def train(
         step("Try the baselines", _backtest, study, trials[chosen]) if study.is_backtest else ([], None)
     )
     return Training(study, list(trials.values()), rules, skipped, trials[chosen], model, forecast_metrics)
+
+
+def check_recipes(settings: Settings) -> None:
+    for name, recipe in (("classic", settings.classic), ("full", settings.full)):
+        if parameters := {key: value for key, value in recipe.xgboost.items() if key != ROUNDS}:
+            check_parameters(parameters, f"`xgboost` under [{name}]")
 
 
 def candidates_of(settings: Settings) -> list[Candidate]:
@@ -130,8 +141,8 @@ def _refit(study: Study, candidate: Candidate, trial: Trial) -> Model:
     rounds = round(np.mean([params.rounds for params in trial.params]))
     linear_share = float(np.mean([params.linear_share for params in trial.params]))
     params = replace(trial.params[0], rounds=rounds, linear_share=linear_share)
-    rows = study.fittable(candidate.recipe, np.arange(len(study.rows)))
-    ranker = RANKERS[candidate.recipe].fit(rows, params).ranker
+    everyone = np.arange(len(study.rows))
+    ranker = study.fit(candidate.recipe, everyone, params).ranker
 
     chosen = [(one.calibration.slope, one.calibration.intercept, one.threshold) for one in trial.fold_results]
     slope, intercept, threshold = np.mean(chosen, axis=0).tolist()
@@ -140,9 +151,12 @@ def _refit(study: Study, candidate: Candidate, trial: Trial) -> Model:
         margins = ranker.margins(study.rows)
         calibration = fit_intercept(study.rows.labels, margins, slope)
         forecaster = Forecaster.fit(study.rows, calibration.log_odds(margins), params) if study.has_forecasts else None
-    _, contributions = ranker.explain(
-        rows[rows.evenly_spaced(EXPLAINED_ROWS)], np.eye(len(ranker.explained), dtype=bool)
-    )
-    sizes = zip(ranker.explained, np.abs(contributions).mean(axis=0).tolist(), strict=True)
-    leading = dict(sorted(sizes, key=lambda size: -size[1]))
+    leading = _leading(ranker, study.fittable(candidate.recipe, everyone)) if isinstance(ranker, FittedRecipe) else {}
     return Model(candidate, ranker, calibration, threshold, leading, forecaster)
+
+
+def _leading(ranker: FittedRecipe, rows: Rows) -> dict[str, float]:
+    """A column that is both a number and a category counts once."""
+    names = list(dict.fromkeys(ranker.explained))
+    _, added = ranker.explain(rows[rows.evenly_spaced(EXPLAINED_ROWS)], np.equal.outer(names, ranker.explained))
+    return dict(sorted(zip(names, np.abs(added).mean(axis=0).tolist(), strict=True), key=lambda size: -size[1]))

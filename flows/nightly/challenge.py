@@ -83,7 +83,7 @@ def _decide(run: Run, training: Training, rival: Rival | None) -> Challenge:
 
 def _rival(workspace: Workspace, log: Log, training: Training, incumbent: Run) -> Rival:
     """The incumbent would always win on rows that it has learnt from."""
-    settings, workers, study = incumbent.with_its_limits(workspace.settings), workspace.workers, training.study
+    settings, workers, study = incumbent.as_trained(workspace.settings), workspace.workers, training.study
     is_unseen = study.is_backtest and incumbent.seen_until <= training.chosen.predictions["cutoff"][0]
     tried = {trial.name: trial for trial in training.trials if settings == workspace.settings}
     trial, seen = tried.get(str(incumbent.chosen)), "The champion has learnt from these rows, so"

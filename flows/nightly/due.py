@@ -37,7 +37,7 @@ def why_unfit(champion: Run | None, workspace: Workspace, log: Log, as_of: date)
 
 def _scores_as_it_did(champion: Run, workspace: Workspace, log: Log) -> bool:
     """Whether the champion's last scoring under the older rules comes out the same. One night settles that."""
-    settings, workers = champion.with_its_limits(workspace.settings), workspace.workers
+    settings, workers = champion.as_trained(workspace.settings), workspace.workers
     scorings = [one for one in Scoring.all_in(settings.out) if one.run == champion.id]
     if any(not one.has_older_rules and Night.FILE in one.files for one in scorings):
         return True

@@ -5,7 +5,6 @@ from typing import Any
 from prefect import flow
 
 from features.staging import all_inputs
-from flows.campaign.validation import check_campaigns
 from flows.nightly import nightly_flags
 from flows.nightly.arrivals import stage_when_settled
 from flows.nightly.repeats import up_to_date
@@ -15,6 +14,7 @@ from flows.runtime.steps import say
 from flows.runtime.workspace import open_workspace
 from flows.store.pruning import prune_staged, sweep_leftovers
 from flows.store.scorings import PUBLISHED, SEND, files_of, require_publishable
+from flows.train.preflight import check_settings
 
 
 @flow(name="nightly")
@@ -24,7 +24,7 @@ def nightly(**flags: Any) -> str:
     settings = flow_settings(**flags)
     with open_workspace(settings) as workspace:
         sweep_leftovers(settings)
-        check_campaigns(settings)
+        check_settings(settings)
         log = stage_when_settled(workspace)
         require_publishable(settings.out, all_inputs(settings), [*PUBLISHED, *files_of(settings.all_campaigns)])
         # Before the checks, or a week of failing nights would fill the disk.

@@ -43,7 +43,12 @@ def write_page(path: Path, template: Path, **content: Any) -> None:
 
 
 def in_words(feature: str, record: JobRecord) -> str:
-    return ALL_FEATURES[feature].counting("order lines" if record.settings.events else "purchases").in_words
+    events, users, own = record.settings.events, record.settings.users, record.settings.features
+    if feature in ALL_FEATURES:
+        return ALL_FEATURES[feature].counting("order lines" if events else "purchases").in_words
+    if users and feature in users.attribute_columns:
+        return f"{users.attribute_columns[feature]} (a snapshot of today)"
+    return events.attribute_columns[feature] if events and feature not in own else own[feature].meaning
 
 
 def files_read(sources: list[FileReport]) -> pl.DataFrame:

@@ -6,7 +6,6 @@ from features.cohorts.sampling import Sample
 from flows.modeling.evaluation.baselines import BASELINE_NAMES
 from flows.modeling.evaluation.metrics import clearly_better, recall_at
 from flows.modeling.evaluation.study import MOST_BLANK_PROFILES
-from flows.modeling.recipes.classic import COMPONENTS
 from flows.modeling.training import Training
 from flows.reporting import DEMO_NOTICE
 from flows.reporting.forecasts import forecast_findings, in_whole_units
@@ -31,6 +30,9 @@ def findings(training: Training) -> list[str]:
     sentences = [*plain, choice] if horizon else [choice, *plain]
     if chance := [trial.name for trial in training.trials if trial.held_out.auc_low <= 0.5]:
         sentences.append(f"No better than chance: {', '.join(chance)}.")
+    if (users := training.study.settings.users) and users.attributes and chosen.recipe == "full":
+        names = ", ".join(users.attributes)
+        sentences.append(f"Taken from a snapshot of today, which flatters the test if they have changed: {names}.")
     return sentences
 
 
@@ -65,9 +67,8 @@ def method(training: Training) -> list[str]:
         if facts.variance_explained:
             if (blank := table["has_blank_profile"].sum() / len(table)) > MOST_BLANK_PROFILES:
                 sentences.append(f"{blank:.0%} of pairs have a blank age or gender, so they are kept as unknown.")
-            sentences.append(
-                f"Four components explain {sum(facts.variance_explained[:COMPONENTS]):.1%} of the variance."
-            )
+            kept = facts.variance_explained[: study.settings.classic.components]
+            sentences.append(f"The first {len(kept)} of the components explain {sum(kept):.1%} of the variance.")
 
     by_reason: dict[str, list[str]] = {}
     for candidate, reason in training.skipped.items():

@@ -27,7 +27,9 @@ def write_training_page(path: Path, training: Training, record: Run, log: Log) -
         trial.metrics.select(pl.lit(title).alias("model"), pl.exclude("recipe", "sampler"))
         for title, trial in trials.items()
     )
-    chosen, leading = training.chosen.name, list(training.model.leading.items())[:LEADING]
+    # The user wants to see how their own did, however little that is.
+    sizes, own = training.model.leading.items(), training.study.settings.own_meanings
+    chosen, leading = training.chosen.name, [one for at, one in enumerate(sizes) if at < LEADING or one[0] in own]
     figures = training.forecast_metrics
     write_page(
         path,
@@ -49,6 +51,7 @@ def write_training_page(path: Path, training: Training, record: Run, log: Log) -
         click_farming=click_farming(training.study),
         class_counts=summary.class_counts(training).to_dicts(),
         scree=_scree(training),
+        loadings=_loadings(training),
     )
 
 
@@ -66,4 +69,20 @@ def _scree(training: Training) -> Chart | None:
         Line(numbers, np.cumsum(shares), has_dots=True, name="cumulative", color=RED),
     ]
     x, y = Axis("principal component", "whole", 0.5), Axis("variance explained", "share", 0, 1.04)
-    return chart("PCA scree plot", x, y, marks, "The classic recipe keeps the first four components.")
+    return chart(
+        "PCA scree plot",
+        x,
+        y,
+        marks,
+        f"The classic recipe keeps the first {training.study.settings.classic.components}.",
+    )
+
+
+def _loadings(training: Training) -> pl.DataFrame | None:
+    loadings = next(filter(None, (facts.loadings for facts in training.facts.values())), None)
+    if loadings is None:
+        return None
+    return pl.DataFrame(
+        {"feature": name} | {f"component_{number}": value for number, value in enumerate(values, 1)}
+        for name, values in loadings.items()
+    )

@@ -2,38 +2,30 @@
 
 from pathlib import Path
 
-import polars as pl
-
 from features.engine.lock import locked
 from features.errors import InputError
 from flows.reporting.markdown import markdown
-from flows.store.models import TRAIN
-from flows.store.runs import Auc, Run, find_champion, promote, require_intact
+from flows.store.differences import differences, find_run, runs_table
+from flows.store.runs import Run, promote, require_intact
 
 
 def listing(out: Path) -> str:
-    runs, champion = _runs(out), find_champion(out)
-    rows = [
-        {"run": run.id, "as_of": run.as_of, "candidate": str(run.chosen)}
-        | run.held_out.model_dump(include=set(Auc.model_fields))
-        | {"champion": "yes" if run == champion else ""}
-        for run in runs
-    ]
-    return markdown(pl.DataFrame(rows))
+    return markdown(runs_table(out))
+
+
+def comparison(out: Path, first: str, second: str) -> str:
+    # Only now: scikit-learn takes a second to import.
+    from flows.modeling.evaluation.comparison import Comparison, held_out
+
+    a, b = find_run(out, first), find_run(out, second)
+    changed = "; ".join(differences(a, b)) or "nothing"
+    return f"{Comparison.of(held_out(a), held_out(b))}\nA is {a}.\nB is {b}.\nChanged from A to B: {changed}."
 
 
 def roll_back(out: Path, name: str) -> str:
-    matching = [run for run in _runs(out) if name and run.id.endswith(Path(name).name)]
-    if len(matching) != 1:
-        raise InputError(f"{len(matching)} runs in {out} match {name!r}. Leave out --promote to list their ids.")
-    [run] = matching
+    if (run := find_run(out, name)).folder.resolve().parent != (out / Run.PARENT).resolve():
+        raise InputError(f"{run.folder} is no run of {out}. Give its own --out.")
     with locked(out):
         promote(out, require_intact(run))
     warning = f" Warning: {run.fault}." if run.fault else ""
     return f"The champion, which scores, is now {run}. The lists change with the next nightly or score run.{warning}"
-
-
-def _runs(out: Path) -> list[Run]:
-    if not (runs := Run.all_in(out)):
-        raise InputError(f"There are no runs in {out}. Check --out, or run `{TRAIN}` first.")
-    return runs

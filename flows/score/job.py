@@ -6,7 +6,6 @@ from functools import partial
 
 import polars as pl
 
-from features.catalog import CLASSIC
 from features.cohorts import scoring_cohort, today
 from features.schema import PAIR
 from features.staging.log import Log
@@ -53,10 +52,11 @@ def score_run(
     as_of, has_merchants = today(settings, log), "merchant" in log.has
     refuse_lookahead(champion, as_of)
     cohort = steps("Choose the cohort", scoring_cohort, settings, log, workers)
-    as_trained, model = champion.with_its_limits(settings), ModelRecord.read(champion.model_folder)
-    read = [*model.ranker.get("features", CLASSIC), *ORDER_COUNTS, *("user_buys", "merchant_buys") * has_merchants]
+    as_trained, model = champion.as_trained(settings), ModelRecord.read(champion.model_folder)
+    read = [*model.read_columns, *settings.attributes, *ORDER_COUNTS, *("user_buys", "merchant_buys") * has_merchants]
     table = steps("Build features", build_table, as_trained, log, [cohort], champion.chosen.recipe, workers, read)
-    explaining = Explaining(partial(theme_of, has_merchants=has_merchants), fact_columns(has_merchants=has_merchants))
+    facts = (*fact_columns(has_merchants=has_merchants), *as_trained.own_meanings)
+    explaining = Explaining(partial(theme_of, has_merchants=has_merchants), facts)
     scored = steps("Score", score_table, champion.model_folder, table, workers, explaining).sort(PAIR)
     scored = scored.with_columns(pl.col("spend").round(2), segment=segment(settings.target.horizon_days), as_of=as_of)
 
@@ -72,7 +72,7 @@ def score_run(
     users = pl.concat([scored["user_id"], *(one.rows["user_id"] for one in standing.values())]).unique()
     exclusions = steps("Find whom to leave out", find_exclusions, settings, users, workers, is_lookup=is_lookup)
     listings = Listings.read(settings.out, settings.as_of)
-    draw = Draw(settings, workers, scored, as_of, exclusions, listings, listed_spellings(settings.out))
+    draw = Draw(as_trained, workers, scored, as_of, exclusions, listings, listed_spellings(settings.out))
     lists = steps("Draw the lists", draw.lists, standing, draws_all=draws_all)
 
     live = live_scoring(settings.out)
@@ -89,6 +89,7 @@ def score_run(
         run=champion.id,
         candidate=champion.chosen,
         cohort=cohort.size,
+        own_meanings=as_trained.own_meanings,
         lists={name: one.facts for name, one in lists.items()},
         settings=RecordedSettings.of(settings),
         inputs=list(log.sources),

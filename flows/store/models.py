@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainSerializer
 
+from features.catalog import CLASSIC
 from features.settings import Recipe, Sampler
 from features.settings.hints import command_here
 from flows.store.records import Record
@@ -41,3 +42,8 @@ class ModelRecord(Record, frozen=True):
     ranker: dict[str, Any]
     # Likewise for a shop's forecasts.
     forecaster: dict[str, Any] | None = None
+
+    @property
+    def read_columns(self) -> list[str]:
+        """Those that a table to score must be asked for."""
+        return [*self.ranker.get("features", CLASSIC), *self.ranker.get("own_categories", ())]

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from features.errors import InputError
 from features.settings import Outliers, Recipe, Sampler, Settings, Target, Weights
 from features.settings.mapping import Events, Items, Users
+from features.settings.own import ClassicRecipe, FullRecipe, OwnFeature
 from features.staging.log import FileReport
 from features.staging.outline import Outline
 from flows.store.models import RETRAIN, TRAIN, StoredCandidate
@@ -45,6 +46,9 @@ class RecordedSettings(BaseModel, frozen=True, extra="allow"):
     target: Target
     outliers: Outliers
     weights: Weights
+    features: dict[str, OwnFeature] = Field(default_factory=dict)
+    classic: ClassicRecipe = ClassicRecipe()
+    full: FullRecipe = FullRecipe()
 
     @property
     def keeps_case(self) -> bool:
@@ -127,6 +131,8 @@ class FitFacts(BaseModel, frozen=True):
     classes_before: list[int]
     classes_after: list[int]
     variance_explained: list[float] | None = None
+    # Of each scaled feature, on the components that are kept.
+    loadings: dict[str, list[float]] | None = None
 
 
 class Run(JobRecord, frozen=True):
@@ -173,9 +179,10 @@ class Run(JobRecord, frozen=True):
             f"{self.model_path}/model.json", *(name for name in self.files if name.startswith("models/"))
         )
 
-    def with_its_limits(self, settings: Settings) -> Settings:
-        """The click-farming limits that a pair passes are features, so they must be those that the model learnt."""
-        return settings.model_copy(update={"outliers": self.settings.outliers})
+    def as_trained(self, settings: Settings) -> Settings:
+        """A model brings along what defines its features, the click-farming limits among them, and its parameters."""
+        brought = ("outliers", "features", "classic", "full")
+        return settings.model_copy(update={name: getattr(self.settings, name) for name in brought})
 
     def __str__(self) -> str:
         return f"{self.chosen} from run {self.id}"

@@ -84,6 +84,8 @@ class Scoring(JobRecord, frozen=True):
     cohort: Annotated[CohortSize | None, BeforeValidator(lambda size: size or None)]
     # By campaign.
     lists: dict[str, ListFacts]
+    # Of the attributes, and of the champion's own features.
+    own_meanings: dict[str, str] = Field(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod

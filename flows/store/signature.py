@@ -1,14 +1,14 @@
 """Whether a stored run or scoring belongs with today's settings and log.
 
 A model's signature is the meaning of its mapping, its target and weights, its features and the log that it learnt
-from. Its click-farming limits belong to it too, but it brings them along: see `Run.with_its_limits`.
+from. Its click-farming limits and own features belong to it too, but it brings them along: see `Run.as_trained`.
 """
 
 from datetime import date
 
 import polars as pl
 
-from features.catalog import CLASSIC, full_recipe
+from features.catalog import CLASSIC, FEATURES, full_recipe
 from features.cohorts.labels import comparable, repeat_purchases
 from features.engine.workers import Workers
 from features.schema import PAIR
@@ -35,7 +35,9 @@ def why_misfit(champion: Run, settings: Settings, staged: tuple[Log, Workers] | 
     wanting = [name for name, campaign in settings.all_campaigns.items() if campaign.needs_forecasts]
     if wanting and not model.forecaster:
         return f"The champion gives only prob, and {table_of(wanting[0])} needs its other forecasts."
-    needed = model.ranker.get("features", ())
+    if dropped := [header for name, header in then.settings.attributes.items() if name not in settings.attributes]:
+        return f"The champion was trained with the attribute {dropped[0]!r}."
+    needed = [name for name in model.ranker.get("features", ()) if name in FEATURES]
     if lost := set(needed) - {*CLASSIC, *CONTEXT, *full_recipe(now.has | now.traits)}:
         return f"The champion read features that the input no longer gives, such as {min(lost)}."
     before, after = _meaning(then), _meaning(now)

@@ -13,6 +13,7 @@ from features.staging.log import Log
 from features.staging.outline import Outline
 from features.table.build import FeatureTable, build_table
 from features.table.selection import labelled
+from features.table.snapshots import refuse_leaks
 from flows.modeling.evaluation.baselines import BASELINE_NAMES
 from flows.modeling.evaluation.study import Study
 from flows.modeling.training import Training, candidates_of, train
@@ -71,6 +72,7 @@ def _train(workspace: Workspace, log: Log) -> tuple[Run, Training]:
 
 
 def study_of(table: FeatureTable, settings: Settings, threads: int) -> Study:
+    refuse_leaks(table.scan(), settings)
     try:
         return Study.of(labelled(table.scan(), settings.limit), settings, threads)
     except InputError as error:

@@ -3,6 +3,9 @@
 select *
 from cohort
 join {{ ref("profiles") }} using (user_id)
+{% if profile_attributes %}
+left join (select user_id as user_name, {{ profile_attributes | join(", ") }} from users) using (user_name)
+{% endif %}
 {% else %}
 select *, 0 as age_range, 2 as gender, true as has_blank_profile
 from cohort

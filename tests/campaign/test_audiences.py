@@ -88,12 +88,15 @@ def test_segments():
     ],
 )
 def test_where(condition, expected):
-    contacts = pl.DataFrame({"user_id": ["a", "b"], "Country": "France", "Spend": "high"})
+    contacts = SCORED.select(
+        pl.when(pl.col("user_id") < "c").then(pl.lit(one)).alias(name)
+        for name, one in (("Country", "France"), ("Spend", "high"))
+    )
     assert "".join(SCORED["user_id"].filter(matches("x", condition, SCORED, contacts, TODAY))) == expected
 
 
 def test_where_takes_no_column_of_ours_for_the_users_and_keeps_their_cells_out_of_logs():
-    contacts = pl.DataFrame({"user_id": ["a"], "Name": "Ann", "Spend": "high"})
+    contacts = pl.DataFrame({"Name": ["Ann"] * len(SCORED), "Spend": "high"})
     with pytest.raises(InputError, match="Spend_profile"):
         matches("x", "Spend > 1", SCORED, contacts, TODAY)
     with pytest.raises(InputError) as error:

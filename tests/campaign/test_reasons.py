@@ -75,7 +75,7 @@ def said(audience, *rows):
         spend=1,
         purchases=1,
     )
-    found = list_reasons(scored.head(1), scored, audience_of(audience, scored.columns, 90, has_rhythm=True))
+    found = list_reasons(scored.head(1), scored, audience_of(audience, scored.columns, 90, has_rhythm=True), {})
     return [reason.split()[0] for reason in found.row(0) if reason]
 
 

@@ -49,7 +49,9 @@ def cluster(tmp_path):
 def test_a_cluster_gives_the_same_features_and_scores_though_a_worker_dies(cluster, run, tmp_path):
     write_demo(tmp_path / "in", scale=0.06)
     doomed, _ = cluster.add_worker(), cluster.add_worker()
-    here, there = (("--data", "in", "--out", out) for out in ("here", "there"))
+    own = '[features.{0}s_clicks]\nsubject = "{0}"\nsql = "count_if(action = \'click\')"\nmeaning = "clicks"\n'
+    (tmp_path / "own.toml").write_text(own.format("pair") + own.format("merchant"))
+    here, there = (("--data", "in", "--config", "own.toml", "--out", out) for out in ("here", "there"))
     train = ("--recipe", "full", "--limit", 1_500, "--folds", 2)
     with ThreadPoolExecutor() as pool:
         running = pool.submit(run, "flows.train", *there, *train, "--scheduler", cluster.address)
@@ -65,6 +67,8 @@ def test_a_cluster_gives_the_same_features_and_scores_though_a_worker_dies(clust
     run("flows.score", *here)
     outs = tmp_path / "here", tmp_path / "there"
     assert_frame_equal(*(pl.read_ipc(out / "cache/features/*/*.arrow").sort("user_id", "merchant_id") for out in outs))
+    table = pl.read_ipc(tmp_path / "there/cache/features/*/*.arrow")
+    assert all((table[f"{of}s_clicks"] == table[f"{of}_clicks"]).all() for of in ("pair", "merchant"))
     for name in ("scores.parquet", "campaign.parquet"):
         assert_frame_equal(*(pl.read_parquet(out / name) for out in outs))
 

@@ -21,6 +21,7 @@ def test_the_wheel_runs_the_main_job_outside_the_checkout(tmp_path, prefect_env)
         "features",
         "flows",
     }
+    assert {"features/py.typed", "flows/py.typed"} <= set(zipfile.ZipFile(wheel).namelist())
     call(uv, "export", "--frozen", "--no-dev", "--no-emit-project", "--output-file", tmp_path / "pins.txt", cwd=ROOT)
     call(uv, "venv", "--python", ROOT / ".venv", tmp_path / "venv")
     call(uv, "pip", "install", "--python", tmp_path / "venv", "--constraint", tmp_path / "pins.txt", wheel)

@@ -143,7 +143,7 @@ def test_a_time_split_trains_only_on_labels_known_by_the_later_cutoff():
 def test_the_projection_is_min_max_scaling_then_pca():
     matrix = np.random.default_rng(0).gamma(1, [1, 5, 50, 2, 9, 300], size=(500, 6))
     expected = PCA(4).fit_transform(minmax_scale(matrix))
-    assert Projection.fit(matrix)(matrix) == pytest.approx(expected, abs=1e-5)
+    assert Projection.fit(matrix, 4)(matrix) == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_linear_model_is_ridge_logistic_regression():
@@ -159,7 +159,7 @@ def test_the_linear_model_is_ridge_logistic_regression():
 def test_a_target_encoding_is_smoothed_and_never_sees_its_own_user():
     table = pl.DataFrame({"user_id": [1, 1, 2, 3], "merchant_id": [7, 7, 8, 9], "label": [1, 1, 0, 0]})
     rows = Rows.of(table)
-    encoding = Encoding.fit(rows)
+    encoding = Encoding.fit(rows, ["merchant_id"])
     assert encoding.rates_out_of_fold(rows, encoding.members(rows), seed=0).ravel().tolist() == [0.5] * 4
     others = Rows.of(pl.DataFrame({"merchant_id": [7, 99, None]}))
     assert encoding.rates(encoding.members(others)).ravel() == pytest.approx([(2 + 15) / 32, 0.5, 0.5])

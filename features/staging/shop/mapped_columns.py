@@ -44,6 +44,7 @@ def event_columns(events: Events) -> tuple[Column, ...]:
             )
         ),
         *(column for name, (header, _) in row_filters(events).items() for column in _mapped(name, "text", header)),
+        *_attributes(events),
         # An order's date may stand on its first line only.
         *_mapped("day", "time", events.time, blank_ok=bool(events.order or events.keep_rows), **times),
         *_mapped("moment", "moment", events.time, **times),
@@ -73,6 +74,7 @@ def profile_columns(users: Users, events: Events) -> tuple[Column, ...]:
     return (
         *ids.user_columns(events, users.user),
         *_mapped("consent", "text", users.consent),
+        *_attributes(users),
         *_mapped("gender", "text", users.gender),
         *_mapped("age", "text", users.age),
         *([replace(PROFILE[0], headers=(users.age_range,))] if users.age_range else []),
@@ -94,6 +96,11 @@ def pair_columns(events: Events, headers: tuple[str, ...]) -> tuple[Column, ...]
         *optional(*others),
         *([Column("merchant_id", events.id_type, names)] if events.merchant else []),
     )
+
+
+def _attributes(mapping: Events | Users) -> list[Column]:
+    """As text. Whether they are numbers is for a model to find, from its training rows alone."""
+    return [Column(name, "text", (header,), blank_ok=True) for name, header in mapping.attribute_columns.items()]
 
 
 def _mapped(name: str, kind: Kind, header: str | None, **rules: Any) -> tuple[Column, ...]:

@@ -51,8 +51,13 @@ def clearly_better(
     margin: float = 0.0,
 ) -> bool:
     """Whether `scores` has the higher AUC by over `z` standard errors of the paired difference, and over `margin`."""
-    gap, error = _mean_and_error(labels, _placements(labels, scores) - _placements(labels, rival), users)
+    gap, error = auc_gap(labels, scores, rival, users)
     return gap > max(z * error, margin)
+
+
+def auc_gap(labels: np.ndarray, scores: np.ndarray, rival: np.ndarray, users: np.ndarray | None) -> tuple[float, float]:
+    """How much higher the AUC of `scores` is on the same rows, and the standard error of that."""
+    return _mean_and_error(labels, _placements(labels, scores) - _placements(labels, rival), users)
 
 
 def recall_at(labels: np.ndarray, scores: np.ndarray, top: float) -> float:

@@ -1,6 +1,7 @@
 """The labelled rows of a run, their folds, and which of them each recipe may fit on."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,7 @@ import polars as pl
 from features.catalog import ACTION_CODES
 from features.errors import InputError
 from features.settings import Recipe, Settings, refuse_folds_in_time
-from features.table.selection import full_features_in
+from flows.modeling.columns import Columns
 from flows.modeling.evaluation.splits import (
     FEWEST_TEST_POSITIVES,
     HELD_OUT,
@@ -18,7 +19,11 @@ from flows.modeling.evaluation.splits import (
     split_by_time,
 )
 from flows.modeling.forecasts.forecaster import NEEDED
+from flows.modeling.model import RANKERS
+from flows.modeling.recipes.estimator import Estimated
+from flows.modeling.recipes.ranker import Fit, FitParams
 from flows.modeling.rows import Rows
+from flows.store.models import Candidate
 
 DEFAULT_FOLDS = 5
 MOST_BLANK_PROFILES = 0.2
@@ -33,12 +38,14 @@ class Study:
 
     rows: Rows
     folds: list[Fold]
-    features: tuple[str, ...]
+    columns: Columns
     settings: Settings
     threads: int
+    # A scikit-learn classifier to judge in place of the recipes' models.
+    estimator: Any = None
 
     @classmethod
-    def of(cls, table: pl.DataFrame, settings: Settings, threads: int) -> "Study":
+    def of(cls, table: pl.DataFrame, settings: Settings, threads: int, columns: Columns | None = None) -> "Study":
         """`table` has labelled rows only."""
         rows = Rows.in_key_order(table)
         labels, positives = rows.labels, int(rows.labels.sum())
@@ -56,7 +63,7 @@ class Study:
             cutoffs, ends = (rows.column(name).to_numpy() for name in ("cutoff", "label_until"))
             folds = [split_by_time(cutoffs, ends, labels, rows.users, settings.seed)]
         require_both_classes(labels, folds)
-        return cls(rows, folds, full_features_in(table.columns), settings, threads)
+        return cls(rows, folds, Columns.of(table) if columns is None else columns, settings, threads)
 
     @property
     def is_backtest(self) -> bool:
@@ -66,11 +73,22 @@ class Study:
     def has_forecasts(self) -> bool:
         return self.is_backtest and set(NEEDED) <= set(self.rows.table.columns)
 
+    def fit_params(self, candidate: Candidate) -> FitParams:
+        settings = self.settings
+        own = (settings.classic if candidate.recipe == "classic" else settings.full).xgboost
+        return FitParams(candidate.sampler, settings.seed, self.threads, self.columns, settings.classic.components, own)
+
+    def fit(self, recipe: Recipe, numbers: np.ndarray, params: FitParams, validation: Rows | None = None) -> Fit:
+        rows = self.fittable(recipe, numbers)
+        if self.estimator is not None:
+            return Estimated.fit(self.estimator, recipe, rows, params)
+        return RANKERS[recipe].fit(rows, params, validation)
+
     def why_unsupported(self, recipe: Recipe) -> str | None:
         """The classic recipe is tried on a log without its columns only when it is asked for."""
         if recipe == "full":
-            return None if self.features else 'The table holds the classic features only. Build it with recipe="full".'
-        if self.settings.recipe or self.settings.sampler or not self.features:
+            return None if self.columns else 'The table holds the classic features only. Build it with recipe="full".'
+        if self.settings.recipe or self.settings.sampler or not self.columns:
             return None
         is_unknown = {
             "age and gender": pl.col("has_blank_profile") & (pl.col("age_range") == 0) & (pl.col("gender") == 2),

@@ -13,7 +13,6 @@ from flows.modeling.evaluation.metrics import best_threshold, measure
 from flows.modeling.evaluation.splits import Fold
 from flows.modeling.evaluation.study import FEWEST_FITTED, Study
 from flows.modeling.forecasts.level import Level
-from flows.modeling.model import RANKERS
 from flows.modeling.recipes.classic import Classic
 from flows.modeling.recipes.ranker import FitParams
 from flows.modeling.rows import Rows
@@ -75,17 +74,15 @@ class Trial:
 
 
 def try_candidate(study: Study, candidate: Candidate) -> Trial:
-    ranker, fold_results, fits = RANKERS[candidate.recipe], [], []
-    params = FitParams(candidate.sampler, study.settings.seed, study.threads, study.features)
+    params, fold_results, fits = study.fit_params(candidate), [], []
+    slope_prior_sd = SLOPE_PRIOR_SDS.get(candidate, SLOPE_PRIOR_SD) if study.estimator is None else SLOPE_PRIOR_SD
     for fold in study.folds:
-        fit = ranker.fit(study.fittable(candidate.recipe, fold.fit), params, study.rows[fold.validation])
+        fit = study.fit(candidate.recipe, fold.fit, params, study.rows[fold.validation])
         validation = fit.ranker.margins(study.rows[fold.validation])
         if _gains_from_validation_rows(study, fold):
-            fit = ranker.fit(study.fittable(candidate.recipe, fold.train), fit.params)
+            fit = study.fit(candidate.recipe, fold.train, fit.params)
         train, test = (fit.ranker.margins(study.rows[part]) for part in (fold.train, fold.test))
-        fold_results.append(
-            fold_result(study, fold, train, validation, test, SLOPE_PRIOR_SDS.get(candidate, SLOPE_PRIOR_SD))
-        )
+        fold_results.append(fold_result(study, fold, train, validation, test, slope_prior_sd))
         fits.append(fit)
 
     first = fits[0]
@@ -93,10 +90,11 @@ def try_candidate(study: Study, candidate: Candidate) -> Trial:
         left_out_of_fitting={why: int(rows.sum()) for why, rows in study.left_out(candidate.recipe).items()},
         classes_before=np.bincount(first.labels).tolist(),
         classes_after=np.bincount(first.sampled_labels).tolist(),
-        variance_explained=first.ranker.projection.variance_explained.tolist()
-        if isinstance(first.ranker, Classic)
-        else None,
     )
+    if isinstance(first.ranker, Classic) and (loadings := first.ranker.projection.loadings) is not None:
+        variance = first.ranker.projection.variance_explained.tolist()
+        by_feature = dict(zip(first.ranker.features, loadings.tolist(), strict=True))
+        facts = facts.model_copy(update={"variance_explained": variance, "loadings": by_feature})
     trial = trial_of(study, candidate.recipe, candidate.sampler, fold_results)
     return replace(trial, params=[fit.params for fit in fits], facts=facts)
 

@@ -1,4 +1,4 @@
-"""The classic recipe: ten features, min-max scaling, four principal components and XGBoost."""
+"""The classic recipe: ten features, min-max scaling, a few principal components and XGBoost."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,6 @@ from flows.modeling.rows import Rows
 
 PARAMETERS = {"max_depth": 5, "eta": 0.1}
 ROUNDS = 800
-COMPONENTS = 4
 
 
 @dataclass(frozen=True)
@@ -29,16 +28,20 @@ class Projection:
     means: np.ndarray
     # Of every component, not only those kept.
     variance_explained: np.ndarray
+    # One row a feature, on the scaled values. Format 1 did not store them.
+    loadings: np.ndarray | None = None
 
     @classmethod
-    def fit(cls, matrix: np.ndarray) -> "Projection":
+    def fit(cls, matrix: np.ndarray, components: int) -> "Projection":
         matrix = matrix.astype(np.float64)
         scaler = MinMaxScaler().fit(matrix)
         with np.errstate(invalid="ignore"):
             pca = PCA(svd_solver="covariance_eigh").fit(scaler.transform(matrix))
-        axes = pca.components_[:COMPONENTS].T
+        axes = pca.components_[:components].T
         explained = np.nan_to_num(pca.explained_variance_ratio_)
-        return cls(scaler.scale_[:, None] * axes, (scaler.min_ - pca.mean_) @ axes, matrix.mean(axis=0), explained)
+        return cls(
+            scaler.scale_[:, None] * axes, (scaler.min_ - pca.mean_) @ axes, matrix.mean(axis=0), explained, axes
+        )
 
     def __call__(self, matrix: np.ndarray) -> np.ndarray:
         return (matrix @ self.weights + self.offset).astype(np.float32)
@@ -55,9 +58,11 @@ class Classic:
     def fit(cls, rows: Rows, params: FitParams, validation: Rows | None = None) -> Fit:
         """Nothing is tuned, so validation rows go unused."""
         matrix = rows.matrix(CLASSIC)
-        projection = Projection.fit(matrix)
+        projection = Projection.fit(matrix, params.components)
         sampled = resample(params.sampler, projection(matrix), rows.labels, params.seed)
-        trees = fit_trees(lambda: [Batch(*sampled)], PARAMETERS | params.xgboost, ROUNDS)
+        trees = fit_trees(
+            lambda: [Batch(*sampled)], PARAMETERS | params.own_xgboost | params.xgboost, params.own_rounds or ROUNDS
+        )
         return Fit(cls(projection, trees), params, rows.labels, sampled[1])
 
     def margins(self, rows: Rows) -> np.ndarray:

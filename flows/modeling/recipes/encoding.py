@@ -1,5 +1,6 @@
-"""What a pair belongs to (its merchant, category, brand and item), and smoothed target encodings of that."""
+"""What a pair belongs to, such as its merchant or a category of the user's, and smoothed target encodings of that."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,10 +25,10 @@ class Encoding:
     base_rate: float
 
     @classmethod
-    def fit(cls, rows: Rows) -> "Encoding":
+    def fit(cls, rows: Rows, keys: Iterable[str]) -> "Encoding":
         seen = [pl.DataFrame(schema={"key": pl.String, "id": pl.String})]
-        for key in ENCODED:
-            if key in rows.table.columns and len(values := rows.column(key).drop_nulls().unique()) > 1:
+        for key in keys:
+            if len(values := _ids(rows, key).drop_nulls().unique()) > 1:
                 seen.append(_groups_of(values).select(key=pl.lit(key), id="id").unique().sort("id"))
         blank = cls(pl.concat(seen), float(rows.labels.mean()))
         excess = blank._excess(blank.members(rows), rows.labels)
@@ -41,14 +42,14 @@ class Encoding:
         """The share with which each row belongs to each group. An id never seen belongs to none."""
         members = sparse.csr_array((len(rows), len(self.groups)))
         for key in self.keys:
-            column = rows.column(key)
+            column = _ids(rows, key)
             values = column.drop_nulls().unique()
             known = _groups_of(values).join(self.groups.with_row_index("group").filter(key=key), on="id")
             cells = (known["share"].to_numpy(), (known["value"].to_numpy(), known["group"].to_numpy()))
             # The last row stays empty, for blanks.
             by_value = sparse.csr_array(cells, shape=(len(values) + 1, len(self.groups)))
-            numbered = values.to_frame().with_row_index("value")
-            value = column.to_frame().join(numbered, on=key, how="left", maintain_order="left")["value"]
+            numbered = values.to_frame("id").with_row_index("value")
+            value = column.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")["value"]
             members += by_value[value.fill_null(len(values)).to_numpy()]
         members.sort_indices()
         return members
@@ -75,6 +76,11 @@ class Encoding:
     def _excess(self, members: sparse.csr_array, labels: np.ndarray, counted: np.ndarray | None = None) -> np.ndarray:
         weights = np.ones(len(labels)) if counted is None else counted.astype(float)
         return (weights * (labels - self.base_rate)) @ members / (weights @ members + PRIOR_ROWS)
+
+
+def _ids(rows: Rows, key: str) -> pl.Series:
+    """In a column of the user's, a blank is a value of its own: no discount code tells as much as any."""
+    return rows.column(key) if key in ENCODED else rows.column(key).cast(pl.String).fill_null("")
 
 
 def _groups_of(values: pl.Series) -> pl.DataFrame:

@@ -11,11 +11,10 @@ import polars as pl
 import xgboost as xgb
 from scipy import sparse
 from scipy.special import expit, logit
-from xxhash import xxh3_64_intdigest
 
 from features.catalog.drivers import drivers
 from features.catalog.encoded import ENCODED
-from features.errors import InputError
+from features.table.own_columns import own_columns
 from flows.modeling.recipes.encoding import Encoding
 from flows.modeling.recipes.linear import Linear, clipped
 from flows.modeling.recipes.model_inputs import Inputs, Standardiser
@@ -27,7 +26,6 @@ from flows.modeling.recipes.trees import Batch, contributions, fit_trees, margin
 from flows.modeling.recipes.validation import CLEAR_GAIN, Watched
 from flows.modeling.rows import Rows
 
-MOST_SCALING_ROWS = 30_000
 BINNED_ROWS = 10_000
 MOST_LINEAR_ROWS = 300_000
 # XGBoost needs under half the memory for rows without blanks, which matters from here on.
@@ -43,20 +41,12 @@ class Full:
 
     @classmethod
     def fit(cls, rows: Rows, params: FitParams, validation: Rows | None = None) -> Fit:
-        encoding = Encoding.fit(rows)
-        members = encoding.members(rows)
-        rates = encoding.rates_out_of_fold(rows, members, params.seed)
-        known = drivers(params.features)
-        # Drivers first, so that of two equal columns the driver is kept.
-        features = _distinct_features(rows, sorted(params.features, key=lambda name: name not in known))
-        few = rows.evenly_spaced(MOST_SCALING_ROWS)
-        standardiser = Standardiser.fit(np.hstack([rows[few].matrix(features), rates[few]]))
-        inputs = Inputs(
-            features, encoding, standardiser, params.sampler in SYNTHETIC or len(rows) > MOST_ROWS_WITH_BLANKS
-        )
-
-        sizing = Sizing.of(rows)
-        is_driver, kinds = np.isin(features, list(known)), encoding.groups["key"].to_list()
+        fills_blanks = params.sampler in SYNTHETIC or len(rows) > MOST_ROWS_WITH_BLANKS
+        inputs, members, rates = Inputs.fit(rows, params, fills_blanks=fills_blanks)
+        sizing, features = Sizing.of(rows, params.own_xgboost.get("eta")), inputs.features
+        # Whoever adds a column has a reason, so it is not shrunk with the hundreds of weak ones.
+        is_driver = np.isin(features, [*drivers(params.columns.numbers), *own_columns(list(features))])
+        kinds = inputs.encoding.groups["key"].to_list()
         some = rows.evenly_spaced(MOST_LINEAR_ROWS)
         matrix = inputs.matrix(rows[some], rates[some])
         watched = Watched.of(inputs, validation) if validation else None
@@ -80,26 +70,32 @@ class Full:
         labels = rows.labels if params.sampler == "none" else np.concatenate([one.labels for one in whole or batches()])
         binned_by = matrix[:: len(matrix) // BINNED_ROWS].copy() if len(matrix) >= 2 * BINNED_ROWS else None
         del matrix, fit_linear
-        parameters = sizing.trees | params.xgboost | {"base_score": expit(start)}
+        parameters = sizing.trees | params.own_xgboost | params.xgboost | {"base_score": expit(start)}
         grow = partial(fit_trees, lambda: whole or batches(), parameters, binned_by=binned_by)
         if watched is None:
             trees = grow(params.rounds)
             return Fit(cls(inputs, trees, linear, params.linear_share), params, rows.labels, labels)
 
         of_linear = watched.margins(linear)
-        stopping = watched.batch(start, of_linear)
-        trees = grow(sizing.rounds(LONGEST_PATH), stopping, sizing.rounds(PATIENCE), sizing.rounds(SHORTEST_PATH))
+        if params.own_rounds:
+            trees = grow(params.own_rounds)
+        else:
+            longest, patience, shortest = map(sizing.rounds, (LONGEST_PATH, PATIENCE, SHORTEST_PATH))
+            trees = grow(longest, watched.batch(start, of_linear), patience, shortest)
         share = watched.linear_share(margins(trees, watched.matrix), of_linear, sizing.linear_share)
         tuned = replace(params, rounds=trees.num_boosted_rounds(), linear_share=share)
         return Fit(cls(inputs, trees, linear, share), tuned, rows.labels, labels)
 
     @property
     def features(self) -> tuple[str, ...]:
-        return (*self.inputs.features, *self.inputs.encoding.keys)
+        return self.inputs.columns
 
     @property
     def explained(self) -> tuple[str, ...]:
-        return (*self.inputs.features, *(ENCODED[key].name for key in self.inputs.encoding.keys))
+        return (
+            *self.inputs.features,
+            *(ENCODED[key].name if key in ENCODED else key for key in self.inputs.encoding.keys),
+        )
 
     def margins(self, rows: Rows) -> np.ndarray:
         return np.concatenate([self._margins(*self.inputs(rows[span])) for span in rows.spans()])
@@ -121,6 +117,7 @@ class Full:
         inputs.encoding.groups.with_columns(effect=self.linear.effects).write_parquet(folder / "groups.parquet")
         return {
             "features": inputs.features,
+            "own_categories": own_columns(inputs.encoding.keys),
             "base_rate": inputs.encoding.base_rate,
             "standardiser": lists(inputs.standardiser),
             "fills_blanks": inputs.fills_blanks,
@@ -144,18 +141,6 @@ class Full:
 
     def _blend(self, of_trees: np.ndarray, of_linear: np.ndarray) -> np.ndarray:
         return (1 - self.linear_share) * of_trees + self.linear_share * of_linear
-
-
-def _distinct_features(rows: Rows, features: list[str]) -> tuple[str, ...]:
-    """Leaves out each feature that is constant, or a copy of an earlier one, in these rows."""
-    kept: dict[int, str] = {}
-    for name in features:
-        column = rows.column(name).cast(pl.Float32)
-        if column.min() != column.max() or 0 < column.null_count() < len(column):
-            kept.setdefault(xxh3_64_intdigest(column.to_numpy().tobytes()), name)
-    if not kept:
-        raise InputError("Every feature is the same for all labelled pairs. Check that the log holds their events.")
-    return tuple(kept.values())
 
 
 def _batches(

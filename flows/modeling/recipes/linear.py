@@ -38,7 +38,7 @@ class Linear:
         # The search runs where the cost is nearly round, and so needs tens of steps instead of hundreds.
         curvature = float(problem.terms(start).curvature.mean())
         values, vectors = np.linalg.eigh(curvature * (dense.T @ dense) + np.diag(precision[:width]))
-        rotation = vectors / np.sqrt(np.maximum(values, precision[:width].min()))
+        rotation = vectors / np.sqrt(np.maximum(values, precision[:width].min(initial=np.inf)))
         stretch = (curvature * np.r_[members.sum(axis=0), len(dense)] + precision[width:]) ** -0.5
 
         def coefficients(point: np.ndarray) -> np.ndarray:

@@ -4,9 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from xxhash import xxh3_64_intdigest
 
+from features.catalog.drivers import drivers
+from features.errors import InputError
 from flows.modeling.recipes.encoding import Encoding
+from flows.modeling.recipes.ranker import FitParams
 from flows.modeling.rows import Rows
+
+MOST_SCALING_ROWS = 30_000
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,26 @@ class Inputs:
     # Samplers that invent rows cannot work with blanks, so their trees never see any.
     fills_blanks: bool
 
+    @classmethod
+    def fit(cls, rows: Rows, params: FitParams, *, fills_blanks: bool) -> tuple["Inputs", sparse.csr_array, np.ndarray]:
+        """Also gives the groups of these rows, and their rates out of fold."""
+        encoding, numbers = Encoding.fit(rows, params.columns.categories), params.columns.numbers
+        members = encoding.members(rows)
+        rates = encoding.rates_out_of_fold(rows, members, params.seed)
+        known = drivers(numbers)
+        # Drivers first, so that of two equal columns the driver is kept.
+        features = _distinct_features(rows, sorted(numbers, key=lambda name: name not in known))
+        if not features and not encoding.keys:
+            raise InputError("Every feature is the same for all labelled pairs. Check that the log holds their events.")
+        few = rows.evenly_spaced(MOST_SCALING_ROWS)
+        standardiser = Standardiser.fit(np.hstack([rows[few].matrix(features), rates[few]]))
+        return cls(features, encoding, standardiser, fills_blanks), members, rates
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those of a table that it reads."""
+        return tuple(dict.fromkeys([*self.features, *self.encoding.keys]))
+
     def matrix(self, rows: Rows, rates: np.ndarray) -> np.ndarray:
         matrix = self.standardiser(np.hstack([rows.matrix(self.features), rates]))
         return np.nan_to_num(matrix, copy=False) if self.fills_blanks else matrix
@@ -53,3 +79,14 @@ class Inputs:
     def __call__(self, rows: Rows) -> tuple[np.ndarray, sparse.csr_array]:
         members = self.encoding.members(rows)
         return self.matrix(rows, self.encoding.rates(members)), members
+
+
+def _distinct_features(rows: Rows, features: list[str]) -> tuple[str, ...]:
+    """Leaves out each feature that is constant, or a copy of an earlier one, in these rows."""
+    kept: dict[int, str] = {}
+    for name in features:
+        values = rows.matrix([name])
+        is_blank = np.isnan(values)
+        if not is_blank.all() and (is_blank.any() or np.ptp(values)):
+            kept.setdefault(xxh3_64_intdigest(values.tobytes()), name)
+    return tuple(kept.values())

@@ -14,6 +14,7 @@ from flows.modeling.rows import Rows
 DRIVER_PRIOR_SD = 0.1
 # Merchants and what they sell differ about twice as much as the brands and items within them.
 GROUP_PRIOR_SDS = {"merchant_id": 0.25, "category_id": 0.25, "brand_id": 0.12, "item_id": 0.12, CATEGORY_MIX.name: 0.32}
+OWN_PRIOR_SD = 0.32
 # Where the labels are less noisy than T-mall's, spreads so much wider do better. Many rows outweigh any prior.
 LOOSE, PRIORS_MATTER_BELOW = 3.0, 10_000
 # Under about so many effective rows, trees find mostly noise.
@@ -32,12 +33,12 @@ class Sizing:
     eta: float
 
     @classmethod
-    def of(cls, rows: Rows) -> "Sizing":
+    def of(cls, rows: Rows, own_eta: float | None = None) -> "Sizing":
         overlap, eta = 1.0, 0.04
         if horizon := rows.horizon_days:
             periods = rows.frame([*PAIR, "cutoff"]).with_columns(pl.col("cutoff").cast(pl.Int32) // horizon)
             overlap, eta = len(rows) / periods.n_unique(), 2 * eta
-        return cls(len(rows) * float(rows.labels.var()) / overlap, overlap, eta)
+        return cls(len(rows) * float(rows.labels.var()) / overlap, overlap, float(own_eta or eta))
 
     @property
     def linear_share(self) -> float:
@@ -50,7 +51,7 @@ class Sizing:
         return TREES_FROM < self.effective_rows < PRIORS_MATTER_BELOW
 
     def rounds(self, path: float) -> int:
-        return round(path / self.eta)
+        return max(round(path / self.eta), 1)
 
     def prior_sds(self, is_driver: np.ndarray, keys: list[str], looseness: float) -> np.ndarray:
         """For each feature, then for each group of the kind in `keys`.
@@ -58,8 +59,8 @@ class Sizing:
         The other features share one spread, however many they are. It grows with the evidence.
         """
         together = min(0.04 * self.effective_rows**0.3, 0.6)
-        features = looseness * np.where(is_driver, DRIVER_PRIOR_SD, together / np.sqrt(len(is_driver)))
-        return np.r_[features, [GROUP_PRIOR_SDS[key] for key in keys]] / np.sqrt(self.overlap)
+        features = looseness * np.where(is_driver, DRIVER_PRIOR_SD, together / np.sqrt(max(len(is_driver), 1)))
+        return np.r_[features, [GROUP_PRIOR_SDS.get(key, OWN_PRIOR_SD) for key in keys]] / np.sqrt(self.overlap)
 
     @property
     def trees(self) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Gradient-boosted trees: fitting, predicting and storing XGBoost models."""
 
+import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -66,6 +68,20 @@ def fit_trees(
     stopping = [_Stopping(patience, fewest_rounds)] if validation else []
     parameters = {"objective": "binary:logistic"} | parameters
     return xgb.train(parameters, training, rounds, evals=watched, callbacks=stopping, verbose_eval=False)
+
+
+def check_parameters(parameters: dict[str, Any], setting: str) -> None:
+    """XGBoost only warns of a name that it does not know, so a misspelt one would change nothing."""
+    parameters = parameters | {"objective": "binary:logistic", "validate_parameters": True}
+    with warnings.catch_warnings(record=True, action="always") as warned:
+        try:
+            xgb.train(parameters, xgb.DMatrix(np.eye(2), [0, 1]), 1)
+            faults = [str(one.message) for one in warned if "not used" in str(one.message)]
+        except xgb.core.XGBoostError as error:
+            faults = [str(error)]
+    if faults:
+        cause = " ".join(re.sub(r"(?s)^\[[\d:]+\] (WARNING: )?\S+ |Stack trace.*", "", faults[0]).split())
+        raise InputError(f"XGBoost refuses {setting}: {cause.rstrip('.')}. Correct it.")
 
 
 def margins(trees: xgb.Booster, rows: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:

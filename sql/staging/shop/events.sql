@@ -49,6 +49,9 @@ select
     if(is_part_refund, null, quantity) as quantity,
     if(is_part_refund, refunded, money){{ " * $rates[list_position($currencies, coalesce(currency, ''))]" if events.rates }} as amount,
     order_key,
+    {% for name in events.attribute_columns %}
+    {{ name }},
+    {% endfor %}
     -- The rest only serves to tell what became of each file's lines.
     age,
     status,

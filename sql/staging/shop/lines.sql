@@ -5,7 +5,7 @@ select
     {{ ids | join(", ") }},
     day,
     moment,
-    {% for name in ("order_id", "status", "updated_at", "order_total") if name in mapped %}
+    {% for name in ["order_id", "status", "updated_at", "order_total"] + events.attribute_columns | list if name in mapped %}
     {{ name }},
     {% endfor %}
     {% for name in ("quantity", "discount", "refund", "order_discount", "order_refund") if name in mapped %}
