@@ -1,6 +1,7 @@
 """Fixtures that the whole suite shares."""
 
 import os
+import platform
 import socket
 import subprocess
 import sys
@@ -18,6 +19,9 @@ SLOW_FIXTURES = {"prefect_env", "browser", "c_compiler"}
 
 
 def pytest_configure(config):
+    # The stored models of format 1 were fitted without AVX-512, under which NumPy rounds differently.
+    if platform.machine() == "x86_64":
+        os.environ["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
     # Each worker has one core. Threads that wait for another core make a fit several times slower.
     if hasattr(config, "workerinput"):
         os.environ.update(OMP_NUM_THREADS="1", OMP_THREAD_LIMIT="1", OPENBLAS_NUM_THREADS="1")

@@ -60,8 +60,12 @@ def predict(
 
     from flows.intent import use
 
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` is no error
-    use.predict(file or Path("-"), model, to, settings)
+    usual = signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` is no error
+    try:
+        use.predict(file or Path("-"), model, to, settings)
+        sys.stdout.flush()
+    finally:
+        signal.signal(signal.SIGPIPE, usual)
 
 
 @takes(IntentSettings, "config", "out")

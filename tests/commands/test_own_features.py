@@ -48,7 +48,7 @@ def test_from_an_idea_to_a_verdict(command, server, capfd):
             ids = " ".join(run.name[-6:] for run in sorted(Path().glob("data/processed/runs/*")))
             said += command(*shlex.split(line.replace("A B", ids))[1:]).out
 
-    verdicts = re.findall(r"^B is .*", said, re.M)
+    verdicts = re.findall(r"^B is .* shared test rows.*", said, re.M)
     assert len(verdicts) == 5 and verdicts[-1] == verdicts[-2]
     assert "Changed from A to B: features.weekend_share added; recipe: unset to full." in said
     assert modeling.runs()["champion"].to_list() == ["yes", ""]

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -163,3 +167,14 @@ def test_a_target_encoding_is_smoothed_and_never_sees_its_own_user():
     assert encoding.rates_out_of_fold(rows, encoding.members(rows), seed=0).ravel().tolist() == [0.5] * 4
     others = Rows.of(pl.DataFrame({"merchant_id": [7, 99, None]}))
     assert encoding.rates(encoding.members(others)).ravel() == pytest.approx([(2 + 15) / 32, 0.5, 0.5])
+
+
+def test_what_a_new_models_trees_read_does_not_depend_on_the_processor():
+    script = (
+        "import sys, numpy; from flows.modeling.recipes.model_inputs import Standardiser;"
+        "counts = numpy.arange(3000, dtype='f4').reshape(-1, 3);"
+        "sys.stdout.buffer.write(Standardiser.fit(counts)(counts).tobytes())"
+    )
+    unrestricted = os.environ | {"NPY_DISABLE_CPU_FEATURES": ""}
+    outputs = [subprocess.check_output([sys.executable, "-c", script], env=env) for env in (os.environ, unrestricted)]
+    assert len(outputs[0]) == 12_000 and outputs[0] == outputs[1]

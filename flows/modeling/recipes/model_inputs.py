@@ -22,6 +22,9 @@ class Standardiser:
     typical: np.ndarray
     means: np.ndarray
     spreads: np.ndarray
+    # Of arcsinh. A tree splits at a training value, and in 32 bits that value's last bit depends on the processor.
+    # Format 1 has no such field, and its trees were grown on 32.
+    bits: int = 32
 
     @classmethod
     def fit(cls, matrix: np.ndarray) -> "Standardiser":
@@ -31,12 +34,13 @@ class Standardiser:
             typical = np.median(np.abs(known[known != 0])) if known.any() else 1.0
             squashed = np.arcsinh(known / typical) if len(known) else np.zeros(1)
             moments.append((typical, squashed.mean(), squashed.std() if np.ptp(squashed) else 1.0))
-        return cls(*np.array(moments).T)
+        typical, means, spreads = np.array(moments).T
+        return cls(typical, means, spreads, bits=64)
 
     def __call__(self, matrix: np.ndarray) -> np.ndarray:
         """Works in place, since the matrix is large. Blanks stay NaN."""
         matrix /= self.typical.astype(np.float32)
-        np.arcsinh(matrix, out=matrix)
+        np.arcsinh(matrix, out=matrix, dtype=f"float{self.bits}")
         matrix -= self.means.astype(np.float32)
         matrix /= self.spreads.astype(np.float32)
         return matrix
