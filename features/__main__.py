@@ -1,6 +1,7 @@
 """Looks at the input, builds feature tables and makes demo files. None of it starts Prefect."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,11 +13,22 @@ from features.settings.flags import INPUT_FLAGS, checked_settings, command_line,
 from features.settings.hints import command
 
 
-def init(file: Annotated[Path, Parameter(help="an export of orders or events")], /) -> None:
-    """Print a TOML for a shop's own file."""
-    from features.staging.shop.suggest import suggest
+def init(
+    file: Annotated[Path | None, Parameter(help="an export of orders or events")] = None,
+    /,
+    *,
+    database: Annotated[
+        str | None, Parameter(help="in its place: an environment variable with a database's URL")
+    ] = None,
+    query: Annotated[str | None, Parameter(help="the SELECT of the orders there")] = None,
+) -> None:
+    """Print a TOML for a shop's own file or query."""
+    if re.match(r"[\w+]+:/", str(file)) or not (bool(database) == bool(query) != bool(file)):
+        raise InputError("Give either a FILE, or --database VARIABLE and --query SQL. The variable holds the URL.")
 
-    print(suggest(file), end="")
+    from features.staging.shop.suggest import suggest, suggest_for_query
+
+    print(suggest(file) if file else suggest_for_query(database or "", query or ""), end="")
 
 
 @takes(Settings, *INPUT_FLAGS)

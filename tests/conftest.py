@@ -15,7 +15,7 @@ from flows.commands import main
 
 ROOT = Path(__file__).parents[1]
 # A test that needs a server, a browser or a compiler is left out of `make test-fast`.
-SLOW_FIXTURES = {"prefect_env", "browser", "c_compiler"}
+SLOW_FIXTURES = {"prefect_env", "browser", "c_compiler", "postgres"}
 
 
 def pytest_configure(config):

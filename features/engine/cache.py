@@ -69,18 +69,30 @@ def unchanged(folder: Path, files: dict[str, str]) -> list[Path]:
 
 def cached(folder: Path, build: Callable[[Path], Notes], kind: Any = None) -> Notes:
     """The notes, of type `kind`, that `build` returned when it filled `folder`. It runs again if a file is damaged."""
-    adapter = _adapter(kind)
+    with suppress(LookupError):
+        return cached_notes(folder, kind)
+    remove(folder)
+    return rebuild(folder, build, kind)
+
+
+def cached_notes(folder: Path, kind: Any) -> Any:
+    """Raises LookupError if the folder is absent or damaged."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["seal"] == _seal(folder, manifest["notes"]):
-            return adapter.validate_python(manifest["notes"])
-    remove(folder)
+            return _adapter(kind).validate_python(manifest["notes"])
+    raise LookupError(folder)
+
+
+def rebuild(folder: Path, build: Callable[[Path], Notes], kind: Any) -> Notes:
+    """What `folder` holds stays until `build` has filled another."""
     # The checksums catch what a power cut loses, so a cache need not wait for the disk.
     with atomic_write(folder, durable=False) as temporary:
         temporary.mkdir()
         notes = build(temporary)
-        plain = adapter.dump_python(notes, mode="json")
+        plain = _adapter(kind).dump_python(notes, mode="json")
         (temporary / MANIFEST).write_text(json.dumps({"notes": plain, "seal": _seal(temporary, plain)}), "utf-8")
+        remove(folder)
     return notes
 
 

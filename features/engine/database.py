@@ -1,7 +1,7 @@
 """The one door to DuckDB: it renders the files in sql/, binds values and writes Parquet.
 
 A template's `shape` (Jinja variables) holds only SQL fragments that this package wrote. Whatever comes from a user
-is bound as a `$value`.
+is bound as a `$value`, or quoted as an identifier. Those in sql/databases/ are for the user's own database.
 """
 
 import glob
@@ -183,8 +183,8 @@ def machine() -> tuple[int, int]:
 @cache
 def staging_version() -> str:
     """Changes with the code and the libraries that stage a log, and so outdates whatever they cached."""
-    packages = (PACKAGE / name for name in ("engine", "settings", "reading", "staging"))
-    code = _checksums(SQL / "staging", SQL / "rollups", *packages)
+    packages = (PACKAGE / name for name in ("engine", "settings", "reading", "databases", "staging"))
+    code = _checksums(SQL / "databases", SQL / "staging", SQL / "rollups", *packages)
     return digest(version("duckdb"), version("polars"), file_digest(PACKAGE / "schema.py"), code)
 
 

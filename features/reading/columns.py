@@ -79,7 +79,7 @@ def header_matches(cells: Iterable[str | None], columns: Sequence[Column]) -> in
     return sum(any(header_key(name) in keys for name in column.names) for column in columns)
 
 
-def locate(path: Path, header: Sequence[str], columns: Sequence[Column]) -> dict[str, int]:
+def locate(path: Path | str, header: Sequence[str], columns: Sequence[Column]) -> dict[str, int]:
     """The position of each column that the file has."""
     found = {column.name: at for column in columns if (at := _position(path, header, column)) is not None}
     missing = [" or ".join(map(repr, c.names)) for c in columns if c.required and c.name not in found]
@@ -96,14 +96,14 @@ def locate(path: Path, header: Sequence[str], columns: Sequence[Column]) -> dict
     )
 
 
-def refuse_headerless(path: Path, header: Sequence[str], columns: Sequence[Column]) -> None:
+def refuse_headerless(path: Path | str, header: Sequence[str], columns: Sequence[Column]) -> None:
     """Raises if the line taken for the header holds numbers, dates or addresses."""
     if any(re.fullmatch(r"[-\d.:/ ]+|.*@.*", cell) for cell in header):
         wanted = ",".join(dict.fromkeys(column.names[0] for column in columns if column.required))
         raise InputError(f"{path} has no header: line 1 holds data. Add a line that names its columns ({wanted}).")
 
 
-def _position(path: Path, header: Sequence[str], column: Column) -> int | None:
+def _position(path: Path | str, header: Sequence[str], column: Column) -> int | None:
     spellings: list[tuple[Callable[[str], str], Callable[[str], str]]]
     spellings = [(str.strip, str.strip), (header_key, header_key), (_key_without_unit, header_key)]
     for theirs, ours in spellings:

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, ByteSize, Field, PositiveInt, model_valida
 from features.errors import InputError
 from features.settings.campaigns import UNNAMED, Campaign, NamedCampaigns
 from features.settings.loading import Count, Days, Location, Section, load
-from features.settings.mapping import Events, Items, Users, Zone
+from features.settings.mapping import Events, Items, Publish, Source, Users, Zone
 from features.settings.own import ClassicRecipe, FullRecipe, OwnFeatures
 
 Recipe = Literal["classic", "full"]
@@ -70,6 +70,8 @@ class Nightly(Section):
     drift_limit: float = Field(0.25, gt=0)
     keep_runs: PositiveInt = 10
     keep_scorings: PositiveInt = 14
+    full_read_days: Days = 7
+    overlap_days: Days = 3
 
     @property
     def tonight(self) -> date:
@@ -135,6 +137,7 @@ class Settings(JobSettings):
     campaign: Campaign | None = None
     campaigns: NamedCampaigns = Field(default_factory=dict)
     nightly: Nightly = Nightly()
+    publish: Publish | None = None
 
     @model_validator(mode="after")
     def _one_input(self) -> Self:
@@ -150,6 +153,12 @@ class Settings(JobSettings):
     def cache(self) -> Path:
         """Where staged files and feature tables live. All of it can be rebuilt."""
         return self.out / "cache"
+
+    @property
+    def queries(self) -> dict[str, Source]:
+        """Those of a shop's tables that are in a database, by their role."""
+        sources = {"events": self.events, "users": self.users, "items": self.items} if self.events else {}
+        return {role: source for role, source in sources.items() if source and source.query}
 
     @property
     def attributes(self) -> dict[str, str]:

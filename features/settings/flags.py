@@ -3,7 +3,6 @@
 import inspect
 import io
 import os
-import re
 import signal
 import sys
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 from cyclopts import App, CycloptsError, Parameter
 from pydantic import ByteSize
 
-from features.errors import InputError, RunError
+from features.errors import exit_status, explained
 from features.settings import Settings, load_settings
 from features.settings.loading import Section
 
@@ -83,19 +82,14 @@ def run(app: App, argv: list[str] | None = None) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         app(argv, print_error=False, exit_on_error=False, result_action="return_none")
-    except (CycloptsError, InputError, RunError) as error:
-        print(f"Error: {getattr(error, 'in_full', error)}", file=sys.stderr)
-        sys.exit(1 if isinstance(error, RunError) else 2)
+    except CycloptsError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
     except Exception as error:
-        # Polars, DuckDB, Arrow and XGBoost each have their own type for a full disk, but all quote the system.
-        if full := re.search("No space left on device|Dis[ck] quota exceeded", str(error)):
-            place = f" at {error.filename}" if isinstance(error, OSError) and error.filename else ""
-            print(f"Error: The disk is full{place} ({full[0]}). Free some space, or move --out.", file=sys.stderr)
-        elif isinstance(error, OSError):
-            print(f"Error: {error}", file=sys.stderr)
-        else:
+        if not (words := explained(error, in_full=True)):
             raise
-        sys.exit(1)
+        print(f"Error: {words}", file=sys.stderr)
+        sys.exit(exit_status(error))
     finally:
         if is_abrupt:
             signal.signal(signal.SIGINT, signal.SIG_DFL)

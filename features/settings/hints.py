@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from features.errors import InputError, RunError
 from features.settings import RECIPES, SAMPLERS, Settings
 
-FLOWS = ("train", "score", "nightly", "runs", "serve", "explain", "intent")
+FLOWS = ("train", "score", "nightly", "runs", "serve", "explain", "forget", "intent")
 # Without these, a suggested command would work on another input or folder.
 PLACES = ("--config", "--data", "--out")
 

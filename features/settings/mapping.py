@@ -1,4 +1,4 @@
-"""How a shop's own columns map to ours: the [events], [users] and [items] tables of the TOML. See docs/input.md."""
+"""Where a shop's tables are, and how their columns map to ours. See docs/input.md and docs/databases.md."""
 
 import codecs
 import re
@@ -65,12 +65,47 @@ RowFilter = Annotated[dict[str, Words], Field(min_length=1)]
 Zone = Annotated[str, AfterValidator(_known_zone)]
 
 
-class File(Section):
-    path: Location
+class InDatabase(Section):
+    # The environment variable that holds the URL.
+    database: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _holds_no_url(cls, content: Any) -> Any:
+        """Before the keys are checked one by one, since those messages would quote the password."""
+        given = content if isinstance(content, dict) else {}
+        if "://" in str(given.get("path")) or not re.fullmatch(r"[A-Za-z_]\w*", str(given.get("database"))):
+            raise ValueError('put the URL in an environment variable, and name that, as in database = "SHOP_URL"')
+        return content
+
+
+class Source(InDatabase):
+    """A file, or a query."""
+
+    path: Location | None = None
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    query: str | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if not (bool(self.database) == bool(self.query) != bool(self.path)):
+            raise ValueError("give either path, or else both database and query")
+        return self
 
 
-class WithAttributes(File):
+class Publish(InDatabase):
+    database: str
+    table: str
+
+    @model_validator(mode="after")
+    def _usable_name(self) -> Self:
+        # PostgreSQL would cut a longer name short, and with it the _lists.
+        if not re.fullmatch(r"(\w+\.)?\w{1,57}", self.table, re.ASCII):
+            raise ValueError("give table as NAME or SCHEMA.NAME, in up to 57 letters, digits and underscores")
+        return self
+
+
+class WithAttributes(Source):
     PREFIX: ClassVar[str]
 
     attributes: Words = ()
@@ -175,7 +210,7 @@ class Users(WithAttributes):
         return self
 
 
-class Items(File):
+class Items(Source):
     item: str
     category: str | None = None
     brand: str | None = None

@@ -4,16 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import polars as pl
 
-from features.engine.database import ResourceBudget, Rows
+from features.engine.cache import digest
+from features.engine.database import ResourceBudget, Rows, staging_version
 from features.engine.workers import Workers
 from features.reading import Table
 from features.settings import Settings
 from features.staging.buckets import BucketNotes, DayCount, Segment
+from features.staging.forgotten import Forgotten
 
 if TYPE_CHECKING:
     from features.staging.file_cache import StagedFile
@@ -105,6 +108,29 @@ class Dataset(ABC):
     def user_headers(self) -> tuple[str, ...]:
         """What the user is called in a file that the settings do not map, such as a list of pairs. Best first."""
 
+    @cached_property
+    def forgotten(self) -> Forgotten:
+        return Forgotten.read(self.settings.out)
+
+    @cached_property
+    def reading_key(self) -> str:
+        """Changes with the mapping, the code and who is forgotten."""
+        sections = (self.settings.events, self.settings.users, self.settings.items)
+        mappings = [section and section.model_dump_json(exclude={"path"}) for section in sections]
+        return digest(mappings, staging_version(), self.forgotten.hashes)
+
+    def fetch(self, budget: ResourceBudget) -> None:  # noqa: B027
+        """Gives each of its queries a fresh copy on disk, which `find_files` then finds."""
+
+    def with_headers_in(self, folder: Path) -> "Dataset":
+        """The same, but that each query's copy is a file without rows."""
+        return self
+
+    def leave_out_forgotten(self, folder: Path) -> None:
+        """From all that was just parsed into it."""
+        for table in sorted(folder.rglob("*.parquet")):
+            self.forgotten.leave_out_of(table, self.settings.events)
+
     @abstractmethod
     def find_files(self) -> list[InputFile]: ...
 
@@ -130,7 +156,7 @@ class Dataset(ABC):
         return rows, {}
 
     @property
-    def origin(self) -> Path | None:
+    def origin(self) -> object:
         """Where the log comes from. All of T-mall's files are one marketplace's, wherever they lie."""
         return None
 

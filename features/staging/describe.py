@@ -14,6 +14,7 @@ from features.settings import Settings
 from features.staging import inspect, stage
 from features.staging.buckets import query_buckets, view_buckets
 from features.staging.buyers import OrderCounts, count_orders, doubt_of_user_column
+from features.staging.forgotten import Forgotten
 from features.staging.log import FileReport, Log
 
 _ACTION_NAMES = {code: name for name, code in ACTIONS.items()} | {RETURN: "return"}
@@ -28,6 +29,7 @@ def summarise(settings: Settings) -> dict[str, Any]:
     inspect(settings)
     with tempfile.TemporaryDirectory() as folder:
         workers = Workers(Path(folder), settings.threads, settings.memory)
+        Forgotten.read(settings.out).write(Path(folder))
         log = stage(settings.model_copy(update={"out": Path(folder)}), workers)
         mapped = {key: column for key, column in _MAY_BE_BLANK.items() if key in log.has}
         select = render("staging/summary", may_be_blank=list(mapped.values()), is_shop="orders" in log.has)

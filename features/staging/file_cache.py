@@ -7,7 +7,7 @@ from pathlib import Path
 
 from features.engine.atomic import remove
 from features.engine.cache import cached, digest, file_digest
-from features.engine.database import ResourceBudget, staging_version
+from features.engine.database import ResourceBudget
 from features.engine.spreadsheet import write_csv
 from features.engine.workers import Workers
 from features.errors import InputError, RunError
@@ -92,7 +92,7 @@ class _Job:
 
     @property
     def folder(self) -> Path:
-        return _folder(self.dataset.settings, self.versions, self.purpose, self.decimal_mark)
+        return _folder(self.dataset, self.versions, self.purpose, self.decimal_mark)
 
     @property
     def size(self) -> int:
@@ -108,7 +108,7 @@ def fingerprint_all(workers: Workers, files: Sequence[InputFile]) -> list[FileVe
 def folders_of(dataset: Dataset, versions: Sequence[FileVersion], purposes: Sequence[object]) -> list[Path]:
     """Wherever `stage_files` may keep these files, in their batches or alone."""
     units = {*_batched(dataset, versions), *((version,) for version in versions)}
-    return [_folder(dataset.settings, unit, purpose) for unit in units for purpose in purposes]
+    return [_folder(dataset, unit, purpose) for unit in units for purpose in purposes]
 
 
 def stage_files(
@@ -128,12 +128,6 @@ def stage_files(
     return [done[version] for version in versions]
 
 
-def reading_key(settings: Settings) -> str:
-    """Changes with the mapping and the code."""
-    sections = (settings.events, settings.users, settings.items)
-    return digest([section and section.model_dump_json(exclude={"path"}) for section in sections], staging_version())
-
-
 def _run(workers: Workers, jobs: list[_Job]) -> tuple[dict[FileVersion, StagedFile], list[_Job]]:
     """What was staged, and the jobs that gave up."""
     # A file that is most of the work gets every thread, instead of one beside a short job.
@@ -150,9 +144,9 @@ def _batched(dataset: Dataset, versions: Sequence[FileVersion]) -> list[tuple[Fi
     return [tuple(by_file[file] for file in batch) for batch in in_batches(dataset, list(by_file))]
 
 
-def _folder(settings: Settings, versions: Sequence[FileVersion], purpose: object, mark: str | None = None) -> Path:
+def _folder(dataset: Dataset, versions: Sequence[FileVersion], purpose: object, mark: str | None = None) -> Path:
     contents = [(version.fingerprint, version.file.role, version.file.packed) for version in versions]
-    return settings.cache / "staged" / digest(contents, reading_key(settings), purpose, mark)
+    return dataset.settings.cache / "staged" / digest(contents, dataset.reading_key, purpose, mark)
 
 
 def _decimal_mark(dataset: Dataset, files: Sequence[StagedFile]) -> str:
@@ -186,6 +180,9 @@ def _stage(job: _Job, budget: ResourceBudget) -> list[StagedFile]:
             # Also after an error: half a file is no fault of its writer.
             for version in job.versions:
                 version.check_unchanged()
+        if forgotten := job.dataset.forgotten:
+            job.dataset.leave_out_forgotten(temporary)
+            rejects = forgotten.withheld_from(rejects, job.dataset.settings.events)
         if rejects.height:
             write_csv(rejects, temporary / REJECTS)
         kept = notes.counts["kept"]

@@ -22,7 +22,8 @@ def has_input(settings: Settings) -> bool:
 
 
 def input_files(settings: Settings) -> list[Path]:
-    return [file.path for file in find_inputs(dataset_of(settings))]
+    """The user's own, and not our copies of their queries."""
+    return [file.path for file in find_inputs(dataset_of(settings)) if file.role not in settings.queries]
 
 
 def all_inputs(settings: Settings) -> list[Path]:

@@ -1,7 +1,9 @@
 """A log in outline: enough to tell later whether another is the same shop's, and what it has lost."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
+from hashlib import md5
 
 import polars as pl
 
@@ -43,6 +45,11 @@ class Outline:
         now = _purchases(log, self.sample["day"].unique().to_list(), self.sample["customer"].to_list(), workers)
         found = self.sample.join(now, on=["customer", "day"], suffix="_now")
         return found if len(found) > expected / 2 else found.clear()
+
+
+def outlined(customers: Iterable[str]) -> list[str]:
+    """As a sample has them. See sql/staging/sampled_purchases.sql."""
+    return [md5(one.lower().removesuffix(".0").encode(), usedforsecurity=False).hexdigest()[:12] for one in customers]
 
 
 def daily_counts(log: Log, as_of: date | None) -> pl.DataFrame:

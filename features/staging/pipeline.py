@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from features.demo import DEMO_MARKER
 from features.engine.atomic import remove_unfinished
@@ -24,11 +26,12 @@ from features.staging.side_tables import TABLE, parse_table
 
 def inspect(settings: Settings) -> None:
     """Refuses a missing file or column from the headers alone, before any long work. Writes nothing under --out."""
-    dataset = dataset_of(settings)
-    files = find_inputs(dataset)
-    for first, *_ in in_batches(dataset, files):
-        dataset.open(first)
-    contact_files(dataset, files)
+    with TemporaryDirectory() as folder:
+        dataset = dataset_of(settings).with_headers_in(Path(folder))
+        files = find_inputs(dataset)
+        for first, *_ in in_batches(dataset, files):
+            dataset.open(first)
+        contact_files(dataset, files)
     for path in settings.do_not_contact_files:
         DoNotContact.read(path, dataset)
 
@@ -37,6 +40,7 @@ def stage(settings: Settings, workers: Workers) -> Log:
     """Parses the files that are new or changed, and describes all that is staged. The caller holds the lock."""
     remove_unfinished(settings.cache / "staged")
     dataset = dataset_of(settings)
+    dataset.fetch(workers.budget())
     versions = fingerprint_all(workers, find_inputs(dataset))
     originals: dict[tuple[str, str], FileVersion] = {}
     for version in versions:

@@ -28,7 +28,7 @@ def stage_when_settled(workspace: Workspace) -> Log:
 def _require_settled(settings: Settings) -> None:
     """Watches the files until the newest is `settle_seconds` old. Older files cost no wait."""
     before, settle = _stamps(settings), settings.nightly.settle_seconds
-    age = time.time() - max(modified for _, _, modified in before)
+    age = time.time() - max((modified for _, _, modified in before), default=0)
     if age >= settle:
         return
     # A file server's clock may be ahead of ours.

@@ -16,6 +16,7 @@ from flows.nightly.repeats import fingerprint
 from flows.reporting.forecasts import in_whole_units
 from flows.reporting.markdown import markdown
 from flows.reporting.monitoring import latest_drift
+from flows.runtime.alerts import alert
 from flows.runtime.steps import attach, say
 from flows.runtime.workspace import Workspace, enforce
 from flows.score.job import Scored, score_run
@@ -93,6 +94,8 @@ def night_run(workspace: Workspace, log: Log, checks: list[Check]) -> Scoring:
     # Once the files are written, so that a night which cannot write them promotes nothing.
     promotion = partial(promote, out, final.run) if night.promoted else None
     scoring = save_scoring(workspace, log, final.scored, history, promotion)
+    if night.promoted:
+        alert(f"The champion is now {final.run}. {night.decision}")
     workspace.steps("Tidy up", prune, settings, log, final.scored.table, scoring, history.outcomes)
     for warning in warnings:
         say(f"Warning: {warning}")

@@ -30,7 +30,7 @@ def fingerprint(settings: Settings, log: Log) -> str:
     """Of all that the lists depend on, but for the champion."""
     return digest(
         log.fingerprint,
-        settings.model_dump(mode="json", exclude={"config", "memory", "threads", "scheduler", "accept_log"}),
+        settings.model_dump(mode="json", exclude={"config", "memory", "threads", "scheduler", "accept_log", "publish"}),
         [path.is_file() and file_digest(path) for path in settings.do_not_contact_files],
         code_version(),
         [file_digest(path) for path in sorted(Path(flows.__file__).parent.rglob("*.py"))],

@@ -1,5 +1,7 @@
 """A flow's steps, each a timed Prefect task, and what a flow says and attaches."""
 
+import logging
+import sys
 import time
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
@@ -9,6 +11,8 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 
 from features.engine.progress import stderr
+from flows.runtime.alerts import alert, news
+from flows.runtime.log_lines import WARNING, log
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,7 +32,10 @@ class Steps:
         def step() -> None:
             results.append(work(*args, **kwargs))
 
-        stderr.print(f"{title} ...", style="dim")
+        if stderr.is_terminal:
+            stderr.print(f"{title} ...", style="dim")
+        else:
+            log(sys.stderr, f"{title} ...")
         started = time.perf_counter()
         step()
         self.seconds[title] = round(self.seconds.get(title, 0) + time.perf_counter() - started, 2)
@@ -37,8 +44,15 @@ class Steps:
 
 def say(message: str) -> None:
     """To the terminal and to the flow run's log. Never pass a customer's id."""
-    print(message, flush=True)
-    get_run_logger().info(message)
+    # All that a night says is its log. What other commands say is their result.
+    if news.get() is None:
+        print(message, flush=True)
+    else:
+        log(sys.stdout, message)
+    for line in message.splitlines():
+        if line.startswith(WARNING):
+            alert(line)
+    get_run_logger().log(logging.WARNING if message.startswith(WARNING) else logging.INFO, message)
 
 
 def attach(key: str, markdown: str) -> None:

@@ -11,11 +11,15 @@ from features.engine.workers import Workers
 from features.settings import Settings
 from features.staging import stage
 from features.staging.checks import Check, Clock, check_log, require_passed
+from features.staging.forgotten import Forgotten
 from features.staging.history import check_history
 from features.staging.log import Log
 from flows.reporting.markdown import markdown
 from flows.runtime.steps import Steps, attach, say
+from flows.store.erasure import finish_erasure
 from flows.store.pruning import close_old_output
+from flows.store.publishing import publish_tables
+from flows.store.scorings import Scoring
 from flows.store.signature import last_accepted
 
 
@@ -50,6 +54,11 @@ class Workspace:
         enforce(checks)
         return checks
 
+    def publish(self, scoring: Scoring) -> None:
+        """To the database, if there is one. Every run does, so that none need know how the last one ended."""
+        if self.settings.publish and scoring.is_published:
+            say(self.steps("Publish to the database", publish_tables, self.settings.publish, scoring))
+
 
 def enforce(checks: list[Check]) -> None:
     for check in checks:
@@ -65,6 +74,8 @@ def open_workspace(settings: Settings) -> Iterator[Workspace]:
     with ExitStack() as stack:
         stack.enter_context(locked(settings.out))
         close_old_output(settings)
+        if Forgotten.read(settings.out).unfinished:
+            finish_erasure(settings)
         if settings.scheduler:
             from flows.runtime.cluster import cluster
 

@@ -28,6 +28,7 @@ def score(*, preview: bool = False, **flags: Any) -> str:
         is_lookup = log.labels_from_log and bool(flags.get("pairs"))
         scored = score_run(workspace, log, champion, is_lookup=is_lookup, is_preview=preview)
         scoring = save_scoring(workspace, log, scored)
+        workspace.publish(scoring)
         if (age := (min(scoring.as_of, log.last_day) - champion.as_of).days) >= settings.nightly.retrain_days:
             say(
                 f"Warning: the champion is {age} days old, and was trained as of {champion.as_of}. Run `{TRAIN}` again."

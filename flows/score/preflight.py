@@ -47,6 +47,6 @@ def refuse_lookahead(champion: Run, as_of: date) -> None:
 
 def _name_the_config(champion: Run) -> str:
     config, events = champion.settings.config, champion.settings.events
-    which = config or f"the config that maps {events.path if events else 'its log'}"
+    which = config or f"the config that maps {(events and events.path) or 'its log'}"
     again = command("score", "--config", config or "FILE", *as_typed("--out"))
     return f"The champion is a shop's, and was trained with {which}. Run `{again}`."

@@ -21,6 +21,7 @@ IGNORED = {
     "campaign",
     "campaigns",
     "nightly",
+    "publish",
 }
 
 

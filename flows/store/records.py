@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from importlib.metadata import distributions
@@ -85,6 +86,13 @@ class FolderRecord(Record, frozen=True):
     @property
     def id(self) -> str:
         return self.folder.name
+
+    @property
+    def finished(self) -> datetime:
+        """About when. A copy of the live folder has the time of the copying."""
+        with suppress(ValueError):
+            return datetime.fromisoformat(self.id.partition("-")[0])
+        return datetime.fromtimestamp((self.folder / self.FILE).stat().st_mtime, UTC)
 
     @classmethod
     def read(cls, folder: Path) -> Self:

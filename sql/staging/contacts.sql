@@ -8,4 +8,5 @@ select
     max({'day': {{ day }}, 'value': {{ value }}}) filter ({{ value }} is not null) as {{ name }},
     {% endfor %}
 from ({{ rows }})
+where user_id is not null
 group by all

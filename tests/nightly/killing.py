@@ -50,7 +50,7 @@ def _kill_after(shop: Shop, step: str, delay: float, env: dict[str, str] | None)
         said = []
         for line in run.stdout:
             said.append(line)
-            if line.startswith(step):
+            if f" INFO {step}" in line:
                 time.sleep(delay)
                 run.kill()
                 break

@@ -61,8 +61,9 @@ class Assembly:
 
     @cached_property
     def shares_days(self) -> bool:
+        """Whether files may overlap. The parts of a query's copy never do, whatever their days."""
         spans = self.files.sort("first_day")
-        return (spans["first_day"] <= spans["last_day"].shift()).any()
+        return not self.events.query and (spans["first_day"] <= spans["last_day"].shift()).any()
 
 
 def voids_returns(events: Events) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,14 @@ from features.engine.workers import Workers
 from features.errors import InputError
 from features.reading import Table, open_table, open_tables
 from features.schema import ONE_SHOP
-from features.settings.mapping import Events
+from features.settings.mapping import Events, Source
 from features.staging.dataset import Arrangement, Dataset, InputFile, ParseResult, Role
 from features.staging.discovery import files_at
 from features.staging.file_cache import StagedFile
 from features.staging.shop import ids
-from features.staging.shop.lines import parse_lines
-from features.staging.shop.mapped_columns import MONEY, event_columns, item_columns, pair_columns, profile_columns
+from features.staging.shop.fetching import FETCHED, fetch, fetch_headers
+from features.staging.shop.lines import LINES, anonymise, parse_lines
+from features.staging.shop.mapped_columns import MONEY, columns_of, event_columns, pair_columns
 from features.staging.shop.profiles import with_codes
 from features.staging.shop.segments import arrange
 
@@ -27,6 +28,8 @@ from features.staging.shop.segments import arrange
 @dataclass(frozen=True)
 class Shop(Dataset):
     events: Events
+    # Where its queries have their copies, if not in the cache.
+    copies: Path | None = None
 
     name = "a shop log (--config)"
     labels_from_log = True
@@ -74,8 +77,8 @@ class Shop(Dataset):
         }
 
     @property
-    def origin(self) -> Path:
-        return self.events.path
+    def origin(self) -> object:
+        return self.events.path or self.events.database
 
     @property
     def key_headers(self) -> object:
@@ -93,14 +96,27 @@ class Shop(Dataset):
             "amount": [getattr(events, key) for key in (*MONEY, "charges", "rates")],
         }
 
+    def fetch(self, budget: ResourceBudget) -> None:
+        fetch(self, self.events, self.settings.cache / FETCHED, budget)
+
+    def with_headers_in(self, folder: Path) -> Dataset:
+        fetch_headers(self, self.events, folder)
+        return replace(self, copies=folder)
+
+    def leave_out_forgotten(self, folder: Path) -> None:
+        if (folder / LINES).exists():
+            anonymise(folder, self.forgotten, self.events)
+        else:
+            super().leave_out_forgotten(folder)
+
     def find_files(self) -> list[InputFile]:
         settings, events = self.settings, self.events
         if settings.items and not events.item:
             raise InputError("[items] is joined by the item column. Name that column under [events] too.")
-        beside = [InputFile(settings.users.path, "users")] if settings.users else []
-        beside += [InputFile(settings.items.path, "items")] if settings.items else []
-        if events.path.is_file():
-            return [InputFile(events.path, "events"), *beside]
+        sources: dict[Role, Source | None] = {"users": settings.users, "items": settings.items}
+        beside = [file for role, source in sources.items() if source for file in self._files_of(role, source)]
+        if not events.path or events.path.is_file():
+            return [*self._files_of("events", events), *beside]
         others = [*(file.path for file in beside), settings.pairs, *settings.do_not_contact_files]
         # A wide glob may reach the output folder. Its published files are links into scorings/.
         ours = [settings.cache, *(settings.out / name for name in ("runs", "scorings", "intent-runs", "demo"))]
@@ -112,22 +128,25 @@ class Shop(Dataset):
             raise InputError(f"No file of events is at {events.path}. Check `path` under [events].")
         return [*(InputFile(path, "events") for path in logs), *beside]
 
+    def _files_of(self, role: Role, source: Source) -> list[InputFile]:
+        copy = (self.copies or self.settings.cache / FETCHED) / role
+        return [InputFile(path, role) for path in ([source.path] if source.path else sorted(copy.glob("*.parquet")))]
+
     def open(self, file: InputFile) -> Table:
-        events, users, items = self.events, self.settings.users, self.settings.items
+        events = self.events
         if file.role == "events":
             paths, mark = [file.path, *file.others], events.decimal_mark or file.decimal_mark
             return open_tables(paths, event_columns(events), events.encoding, footer=events.footer, decimal_mark=mark)
-        if file.role == "users" and users:
-            return open_table(file.path, profile_columns(users, events), users.encoding)
-        if file.role == "items" and items:
-            return open_table(file.path, item_columns(items, events.id_type), items.encoding)
-        return open_table(file.path, pair_columns(events, self.user_headers))
+        if file.role == "pairs":
+            return open_table(file.path, pair_columns(events, self.user_headers))
+        encoding = getattr(self.settings, file.role).encoding
+        return open_table(file.path, columns_of(file.role, self.settings, events), encoding)
 
     def parse_events(self, file: InputFile, folder: Path, budget: ResourceBudget) -> ParseResult:
         return parse_lines(self.events, self.open(file), folder, budget, self.settings.max_bad_rows)
 
     def arrange(self, workers: Workers, logs: Sequence[StagedFile], items: StagedFile | None) -> Arrangement:
-        return arrange(self.settings, self.events, workers, logs, items)
+        return arrange(self, self.events, workers, logs, items)
 
     def identified(self, table: Table, rows: str) -> tuple[str, dict[str, Any]]:
         return ids.identified(self.events, rows, table.positions), ids.id_values(self.events)

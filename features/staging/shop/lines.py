@@ -18,9 +18,10 @@ from features.schema import ACTIONS, BUY, RETURN
 from features.settings.mapping import Events
 from features.staging.buckets import NAMES
 from features.staging.dataset import FileNotes, ParseResult, Span
+from features.staging.forgotten import Forgotten, rewrite
 from features.staging.shop.ids import NOBODY, OTHER_IDS, ROUNDED, id_values, user_cells
 from features.staging.shop.mapped_columns import row_filters
-from features.staging.shop.numbering import NAME_COLUMNS, IdNumbers, OrderNumbers
+from features.staging.shop.numbering import NAME_COLUMNS, IdNumbers, OrderNumbers, number
 from features.staging.shop.statuses import is_among, no_purchase, plain
 
 LINES = "lines.parquet"
@@ -54,6 +55,22 @@ def parse_lines(events: Events, table: Table, folder: Path, budget: ResourceBudg
             refuse(table.path, rejects, max_bad_rows)
     by_file = {file: Span(*span) for file, *span in spans.drop("undated").drop_nulls().iter_rows()}
     return FileNotes({"kept": kept}, spans=by_file, excluded_statuses=excluded, may_reuse_numbers=may_reuse), rejects
+
+
+def anonymise(folder: Path, forgotten: Forgotten, events: Events) -> None:
+    """Takes the forgotten customers' ids and attributes off their lines, which then are nobody's."""
+    lines, names = (pl.scan_parquet(folder / name, glob=False, hive_partitioning=False) for name in (LINES, NAMES))
+    if events.id_type == "text":
+        theirs = forgotten.among(names.filter("is_user").select("name").collect().to_series(), events)
+        numbers = theirs.to_frame().select(number(pl.col("name"))).to_series()
+    else:
+        theirs = numbers = forgotten.among(lines.select("user_id").unique().collect().to_series(), events)
+    if len(theirs):
+        is_others = ~pl.col("user_id").is_in(numbers.implode()).fill_null(False)
+        rewrite(
+            folder / LINES, lines.with_columns(pl.when(is_others).then(pl.col("user_id", *events.attribute_columns)))
+        )
+        rewrite(folder / NAMES, names.remove("is_user", pl.col("id").is_in(numbers.implode())))
 
 
 def spellings(values: Iterable[str]) -> list[str]:

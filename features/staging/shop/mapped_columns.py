@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from features.reading import Column, Kind, optional
+from features.settings import Settings
 from features.settings.mapping import Events, Items, Users
 from features.staging.shop import ids
 from features.staging.tmall.formats import PROFILE
@@ -11,6 +12,15 @@ from features.staging.tmall.formats import PROFILE
 # Sums and products of smaller numbers still fit a feature's 32 bits.
 LARGEST = 1e15
 MONEY = ("amount", "unit_price", "discount", "refund", "order_total", "order_discount", "order_refund")
+
+
+def columns_of(role: str, settings: Settings, events: Events) -> tuple[Column, ...]:
+    """Of the log, the users or the items."""
+    if role == "users" and settings.users:
+        return profile_columns(settings.users, events)
+    if role == "items" and settings.items:
+        return item_columns(settings.items, events.id_type)
+    return event_columns(events)
 
 
 def event_columns(events: Events) -> tuple[Column, ...]:

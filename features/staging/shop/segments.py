@@ -18,11 +18,10 @@ from features.engine.database import ResourceBudget
 from features.engine.workers import Workers
 from features.errors import InputError
 from features.schema import RETURN
-from features.settings import Settings
 from features.settings.mapping import Events
 from features.staging.buckets import DayCount, Segment, bucket_count, part_files
-from features.staging.dataset import Arrangement, FileNotes
-from features.staging.file_cache import StagedFile, reading_key
+from features.staging.dataset import Arrangement, Dataset, FileNotes
+from features.staging.file_cache import StagedFile
 from features.staging.shop.assembly import COUNTS, LEFT_OUT, Assembly, assemble, voids_returns
 from features.staging.shop.newness import by_age
 from features.staging.shop.timeline import Timeline, first_change, timeline_of
@@ -40,12 +39,13 @@ class _Notes:
 
 
 def arrange(
-    settings: Settings, events: Events, workers: Workers, staged: Sequence[StagedFile], items: StagedFile | None
+    dataset: Dataset, events: Events, workers: Workers, staged: Sequence[StagedFile], items: StagedFile | None
 ) -> Arrangement:
+    settings = dataset.settings
     if not (staged := [file for file in staged if file.has_lines]):
         return Arrangement()
     files, table = by_age(staged)
-    context = digest(reading_key(settings), items and items.folder.name)
+    context = digest(dataset.reading_key, items and items.folder.name)
     timeline, base = timeline_of(table, context), settings.cache / "staged" / context
     buckets = bucket_count(int(table["lines"].sum()))
     whole = Assembly(settings, events, _batches(files), table, items.folder if items else None, buckets)

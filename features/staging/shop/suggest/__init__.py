@@ -3,7 +3,15 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from features.databases.address import Address
+from features.databases.connection import transaction
+from features.databases.query import Query, Use
+from features.errors import InputError
 from features.settings.hints import command
 from features.staging.shop.statuses import is_among, no_purchase, purchases
 from features.staging.shop.suggest.actions import guess_action, place_actions
@@ -12,10 +20,10 @@ from features.staging.shop.suggest.draft import Draft, toml
 from features.staging.shop.suggest.guessing import FEW, guess_the_rest, guess_time_and_order
 from features.staging.shop.suggest.known import place_known
 from features.staging.shop.suggest.money import guess_money
-from features.staging.shop.suggest.sample import Sample, read_sample
+from features.staging.shop.suggest.sample import ROWS, Sample, read_sample
 from features.staging.shop.suggest.spelling import place_decimal_mark, place_time_format
 
-__all__ = ["suggest"]
+__all__ = ["suggest", "suggest_for_query"]
 
 # What each key is, in the order of the TOML. "money" only holds the comments on the keys after it.
 _COLUMNS = {
@@ -76,14 +84,29 @@ window_days = 365
 def suggest(path: Path) -> str:
     """The commented TOML for a file, a folder or a glob."""
     path = path.expanduser().absolute()
-    sample = read_sample(path)
+    return _toml_for(read_sample(path), {"path": str(path)})
+
+
+def suggest_for_query(variable: str, sql: str) -> str:
+    """Likewise, from a query's first rows."""
+    with transaction(Address.of(variable)) as opened, TemporaryDirectory() as folder:
+        query, path = Query(opened, sql, "the query"), Path(folder) / "the query"
+        names = query.described.names
+        uses: dict[str, Use] = {name: "local time" for name in names if names.count(name) == 1}
+        if not len(rows := pa.Table.from_batches(query.rows(uses, limit=ROWS), query.schema(uses))):
+            raise InputError("The query gives no rows. Give one with orders in it: their values matter too.")
+        pq.write_table(rows, path)
+        return _toml_for(read_sample(path), {"database": variable, "query": sql})
+
+
+def _toml_for(sample: Sample, source: dict[str, str]) -> str:
     draft = _draft(sample)
-    source = f"This is {sample.layout.name}." if sample.layout else "No known layout: guessed from headers and values."
+    origin = f"This is {sample.layout.name}." if sample.layout else "No known layout: guessed from headers and values."
     lines = [
-        f"# {source}",
+        f"# {origin}",
         f"# See what it reads: {command('check', '--config', 'FILE')}",
         "[events]",
-        f"path = {toml(str(path))}",
+        *(f"{key} = {toml(value)}" for key, value in source.items()),
         *(line for key, meaning in (_COLUMNS | _SETTINGS).items() for line in _lines(draft, key, meaning)),
         '# timezone = "Europe/London"  # times with a zone are moved to this one; unset, days are as written',
     ]

@@ -1,0 +1,1 @@
+"""Erasing customers from all that an output folder holds. No Prefect."""

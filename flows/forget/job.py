@@ -1,0 +1,91 @@
+"""From the ids that someone typed to an output folder, and a database, without those customers."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from features.engine.lock import locked
+from features.engine.workers import Workers
+from features.errors import InputError, RunError
+from features.settings import Settings
+from features.staging import dataset_of, read_aliases
+from features.staging.forgotten import Forgotten, spelt
+from features.staging.matching import is_named
+from features.staging.outline import outlined
+from flows.campaign.themes import counted
+from flows.store.erasure import finish_erasure
+from flows.store.publishing import publish_tables
+from flows.store.runs import Run
+from flows.store.scorings import live_scoring
+
+
+def forget_customers(settings: Settings, typed: list[str]) -> Iterator[str]:
+    """Yields what it has done, in words."""
+    out = settings.out
+    latest = live_scoring(out) or next(reversed(Run.all_in(out)), None)
+    if not (latest or settings.config):
+        raise InputError(f"{out} holds no run. Give the --config or --out of the runs.")
+    settings = latest.settings.resumed(settings) if latest else settings
+    if (ids := spelt(pl.Series(typed), settings.events)).has_nulls():
+        raise InputError("One of the ids is blank. Give each as the log has it.")
+
+    with locked(out):
+        forgotten = Forgotten.read(out)
+        known = set(forgotten.among(ids, settings.events))
+        # Only the input can tell other ids, and what it lacks must not hold up the rest.
+        try:
+            others, fault = _other_ids(settings, ids), None
+        except (InputError, RunError) as error:
+            others, fault = {}, error
+        everyone = sorted({*ids, *(one for theirs in others.values() for one in theirs)})
+        forgotten.having(everyone, outlined(everyone)).write(out)
+        erased = finish_erasure(settings)
+
+        found = set(spelt(pl.Series(list(erased.customers), dtype=pl.String), settings.events))
+        for one in dict.fromkeys(ids):
+            theirs = others.get(one, set())
+            yield f"{one}: {_fate(settings, one, is_found=bool(found & {one, *theirs}), is_known=one in known)}" + (
+                f" So is {', '.join(sorted(theirs))}, which the input gives for the same person." if theirs else ""
+            )
+        yield f"Rewrote {counted(erased.files, 'file')} in {out}, and deleted its cache."
+        if settings.publish and (live := live_scoring(out)) and "customers.parquet" in live.files:
+            yield publish_tables(settings.publish, live)
+    if erased.unreadable:
+        raise RunError(
+            f"These cannot be read, and may still name them: {', '.join(map(str, erased.unreadable))}. Delete them."
+        )
+    if fault:
+        raise RunError(f"They may have other ids, but the input cannot be read. {fault} Then forget them again.")
+
+
+def _other_ids(settings: Settings, ids: pl.Series) -> dict[str, set[str]]:
+    """Where `user` lists several columns. A telephone number that other customers gave too is not theirs alone."""
+    if not any(mapping and len(mapping.user) > 1 for mapping in (settings.events, settings.users)):
+        return {}
+    # Aside, where nobody is forgotten yet. It goes with the cache.
+    settings = settings.model_copy(update={"out": settings.cache / "aliases"})
+    workers = Workers(settings.cache, settings.threads, settings.memory)
+    dataset_of(settings).fetch(workers.budget())
+    if (aliases := read_aliases(settings, workers)) is None:
+        return {}
+    aliases = aliases.with_columns(alias=spelt(aliases["alias"], settings.events)).unique()
+    linked = aliases.remove(alias=pl.col("user_id")).filter(pl.col("alias").is_unique())
+    others = {}
+    for one in ids:
+        users = [one, *linked.filter(alias=one)["user_id"]]
+        others[one] = {*users, *linked.filter(pl.col("user_id").is_in(users))["alias"]} - {one}
+    return others
+
+
+def _fate(settings: Settings, customer: str, *, is_found: bool, is_known: bool) -> str:
+    if is_found or is_known:
+        return "erased, and kept out of later runs."
+    live = live_scoring(settings.out)
+    users = (
+        live.table("scores")["user_id"].unique()
+        if live and live.is_intact("scores.parquet")
+        else pl.Series([], dtype=pl.String)
+    )
+    alike = users.filter(is_named(users, pl.Series([customer])))
+    hint = f"If you meant {alike[0]}, forget that too." if len(alike) else "Check that the log spells it so."
+    return f"in no stored list or score, and kept out of later runs. {hint}"
