@@ -26,11 +26,8 @@ SHAPES_SCALE = 0.2
 
 
 def shop(bench: Bench) -> None:
-    if not LIFETIMES.exists():
-        sys.exit("`lifetimes` is not installed. Run this through `make benchmark`.")
-    orders = _orders(bench, bench.scale)
-    config = reshape_shop(orders, PLAIN, bench.work / "shape")
-    theirs = [str(LIFETIMES), str(ROOT / "benchmarks/lifetimes_job.py"), str(orders), str(bench.work / "theirs.csv")]
+    orders = shop_orders(bench, bench.scale)
+    theirs, config = lifetimes_job(bench, orders), reshape_shop(orders, PLAIN, bench.work / "shape")
     with bench.serving() as env:
         runs = [{"L, the job in `lifetimes`": measure(theirs)} | _job(bench, config, env) for _ in range(bench.runs)]
     costs = {title: middle([run[title] for run in runs]) for title in runs[0]}
@@ -42,7 +39,7 @@ def shop(bench: Bench) -> None:
 
 def shop_shapes(bench: Bench) -> None:
     """At a fifth of the scale."""
-    orders, plain = _orders(bench, bench.scale * SHAPES_SCALE), None
+    orders, plain = shop_orders(bench, bench.scale * SHAPES_SCALE), None
     with bench.serving() as env:
         for title, shape in {"The plain export": PLAIN, **SHOP_SHAPES}.items():
             costs = _job(bench, reshape_shop(orders, shape, bench.work / "shape"), env)
@@ -55,7 +52,7 @@ def shop_tenfold(bench: Bench) -> None:
     plain = None
     with bench.serving() as env:
         for title, scale in (("The plain export", bench.scale), ("ten times its size", bench.scale * 10)):
-            config = _orders(bench, scale).with_name("shop.toml")
+            config = shop_orders(bench, scale).with_name("shop.toml")
             costs = _job(bench, config, env)
             plain = plain or costs
             _show_beside(bench, title, costs, plain)
@@ -63,7 +60,7 @@ def shop_tenfold(bench: Bench) -> None:
 
 def cutoffs(bench: Bench) -> None:
     """What one more training cutoff costs, once the roll-ups are there."""
-    settings = load_settings(_orders(bench, bench.scale).with_name("shop.toml"), out=bench.cold())
+    settings = load_settings(shop_orders(bench, bench.scale).with_name("shop.toml"), out=bench.cold())
     workers = Workers(settings.cache)
     log = stage(settings, workers)
     latest, *_ = cohorts = training_cohorts(settings, log, workers)
@@ -98,7 +95,13 @@ def small_jobs(bench: Bench) -> None:
             bench.show(f"`{log}`: train, then score, by {name}", cost, ratio)
 
 
-def _orders(bench: Bench, scale: float) -> Path:
+def lifetimes_job(bench: Bench, orders: Path) -> list[str]:
+    if not LIFETIMES.exists():
+        sys.exit("`lifetimes` is not installed. Run this through `make benchmark`.")
+    return [str(LIFETIMES), str(ROOT / "benchmarks/lifetimes_job.py"), str(orders), str(bench.work / "theirs.csv")]
+
+
+def shop_orders(bench: Bench, scale: float) -> Path:
     if not (folder := bench.work / f"shop-{scale:g}").exists():
         write_demo(folder, scale, is_shop=True)
     return folder / "orders.csv"

@@ -14,6 +14,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.bench import Bench
+from benchmarks.database_speed import database
 from benchmarks.inputs import LOG, SHAPES, reshape
 from benchmarks.measuring import REAL_DATA, module
 from benchmarks.shop_speed import cutoffs, shop, shop_shapes, shop_tenfold, small_jobs
@@ -109,14 +110,16 @@ def tenfold(bench: Bench) -> None:
 
 
 def main() -> None:
-    usual = (shop, cutoffs, shop_shapes, small_jobs, features, flows, shapes, interfaces, intent)
+    usual = (shop, cutoffs, shop_shapes, database, small_jobs, features, flows, shapes, interfaces, intent)
     groups = {group.__name__: group for group in (*usual, tenfold, shop_tenfold)}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument(
         "groups", nargs="*", metavar="GROUP", help=f"of {', '.join(groups)} (default: all but the last two)"
     )
     parser.add_argument("--scale", type=float, default=1, help="1 is full size")
-    parser.add_argument("--runs", type=int, default=3, help="of `shop` and `small_jobs`, whose median counts")
+    parser.add_argument(
+        "--runs", type=int, default=3, help="of `shop`, `database` and `small_jobs`, whose median counts"
+    )
     parser.add_argument("--release", type=Path, help="another checkout with its .venv, to time `small_jobs` beside")
     parser.add_argument("--work", type=Path, help="keep the generated logs in this folder, for the next run")
     given = parser.parse_args()

@@ -68,7 +68,7 @@ class Postgres:
                         passed, is_copying = 0, False
                         while passed < limit and (data := (source := select([near, far], [], [])[0][0]).recv(1000)):
                             (far if source is near else near).sendall(data)
-                            is_copying |= bool(re.search(rb'COPY \(select q|FROM STDIN', data))
+                            is_copying |= bool(re.search(rb"COPY \(select q|FROM STDIN", data))
                             passed += len(data) * is_copying
 
         with socket.create_server(("127.0.0.1", 0)) as listener:

@@ -97,10 +97,12 @@ def _assemble(job: tuple[Assembly, Timeline, Path], budget: ResourceBudget) -> _
 
 
 def _is_large(base: Path, files: pl.DataFrame, since: date) -> bool:
-    """Whether a tail would hold too many lines: those of the files that begin in it, and those of the base."""
-    counts, is_recent = _counts(base), pl.col("day") >= since
-    recent = pl.concat([files.select("lines", day="first_day"), counts.select("lines", "day")]).filter(is_recent)
-    return int(recent["lines"].sum()) > LARGEST_TAIL * int(counts["lines"].sum())
+    """Whether a tail would hold too many lines: those of the files that begin in it, and the ends of the others."""
+    counts, begins_in_it = _counts(base), pl.col("first_day") >= since
+    ends = counts.filter(pl.col("day") >= since).join(files.remove(begins_in_it), on="identity", how="semi")
+    return sum(int(rows["lines"].sum()) for rows in (files.filter(begins_in_it), ends)) > LARGEST_TAIL * int(
+        counts["lines"].sum()
+    )
 
 
 def _counts(folder: Path) -> pl.DataFrame:
