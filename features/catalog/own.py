@@ -1,13 +1,14 @@
 """A shop's attributes and a user's own features, as declarations like the catalog's."""
 
+import re
 from dataclasses import dataclass
 
 from features.catalog import ALL_FEATURES
 from features.catalog.buyers import BRAND, CATEGORY, ITEM
 from features.catalog.declaration import MERCHANT, PAIR, USER, Feature, Summary
-from features.engine.aggregates import aggregate_type, quoted
+from features.engine.aggregates import aggregate_type, is_keyword, quoted
 from features.errors import InputError
-from features.schema import TABLE_COLUMNS
+from features.schema import ACTIONS, TABLE_COLUMNS
 from features.settings import Settings
 
 FAMILY = "own"
@@ -61,8 +62,12 @@ class Own:
         ]
         for name, own in settings.features.items():
             setting, subject = f"[features.{name}]", SUBJECTS[own.subject]
-            if name in {*ALL_FEATURES, *taken, *settings.attributes, *map(str.lower, aliases.values())}:
-                raise InputError(f"{setting} has the name of another column. Rename it.")
+            if name in {*ALL_FEATURES, *taken, *settings.attributes, *map(str.lower, aliases.values())} or is_keyword(
+                name
+            ):
+                raise InputError(f"{setting} has the name of another column, or a word of SQL's. Rename it.")
+            if unknown := set(re.findall(r"(?i:\baction)\s*(?:=|!=|<>)\s*'([^']*)'", own.sql)) - {*ACTIONS, "return"}:
+                raise InputError(f"{setting} asks for the action {min(unknown)!r}. Use {', '.join(ACTIONS)} or return.")
             if subject is not PAIR and subject.needs and subject.needs not in has:
                 raise InputError(f"{setting} is of the {subject.name}, which the log lacks. Map it under [events].")
             kind = aggregate_type(own.sql, columns, f"`sql` under {setting}")

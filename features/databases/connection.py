@@ -108,4 +108,4 @@ def _explained(address: Address, doing: str) -> Iterator[None]:
     if is_mistake or is_refusal:
         value = "" if is_mistake else "".join(cause.partition('"')[1:])
         raise InputError(f"{message} Nothing was changed. Mend that in the TOML or the database.", private=value)
-    raise RunError(f"{message} Nothing was changed. Run again once the database is well.")
+    raise RunError(f"{message} Nothing was changed. Check the database, and run again.")

@@ -72,7 +72,10 @@ class Query:
         column = f"q.{quoted(name)}"
         if self.transaction.address.dialect == "sqlite":
             # Any cell may hold any type, and the driver would take that of the first rows for all.
-            return f"coalesce(cast({column} as text), '')", pa.string()
+            # So many decimals cannot be taken for thousands.
+            number = f"when 'real' then printf('%.8f', {column})" if use == "number" else ""
+            cases = f"when 'null' then '' when 'blob' then lower(hex({column})) {number}"
+            return f"case typeof({column}) {cases} else cast({column} as text) end", pa.string()
         field = self.described.field(name)
         kind = (field.metadata or {}).get(b"POSTGRESQL:type")
         if use == "local time" and pa.types.is_timestamp(field.type):
@@ -88,7 +91,7 @@ class Query:
     @property
     def _subquery(self) -> str:
         """As it is pasted from a SQL console, with a semicolon or a comment at its end."""
-        return "(\n" + re.sub(r";[;\s]*(--.*\s*)*\Z", "", self.sql) + "\n)"
+        return "(\n" + re.sub(r";([;\s]|--.*+|/\*[^*]*\*/)*+\Z", "", self.sql) + "\n)"
 
     @property
     def _doing(self) -> str:

@@ -1,6 +1,7 @@
 """Checks a user's own SQL aggregate, so that it can stand inside one of our queries."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -14,7 +15,8 @@ from features.errors import InputError
 _REFUSED = {"SUBQUERY": "a subquery", "WINDOW": "a window", "PARAMETER": "a parameter", "POSITIONAL_REFERENCE": "a #"}
 # These give whatever row comes first, unless they are told an order.
 _ORDERED = {"first", "last", "any_value", "arbitrary", "list", "array_agg", "string_agg", "listagg", "group_concat"}
-_CLOCK = ("current_", "localtime")
+_CLOCK = ("current_date", "current_time", "current_timestamp", "localtime", "localtimestamp")
+_SAMPLING = ("reservoir_quantile", "approx_quantile", "approx_top_k")
 
 
 def quoted(name: str) -> str:
@@ -33,7 +35,7 @@ def aggregate_type(sql: str, columns: Mapping[str, str], setting: str) -> str:
             typed = ", ".join(f"{quoted(name)} {kind}" for name, kind in columns.items())
             connection.execute(f"create table events ({typed})")
             # Only an aggregate makes a row of no rows.
-            found = connection.sql(f"select (\n{sql}\n) from events")
+            found = connection.sql(f"select (\n{sql}\n) from (from events) as rows")
             kinds, rows = [str(kind) for kind in found.types], found.fetchall()
         except duckdb.Error as error:
             raise InputError(f"{setting} fails: {str(error).splitlines()[0].rstrip('.')}. {known}") from None
@@ -46,6 +48,13 @@ def aggregate_type(sql: str, columns: Mapping[str, str], setting: str) -> str:
     return "double"
 
 
+def is_keyword(name: str) -> bool:
+    """Whether a column could have this name only in quotes."""
+    with duckdb.connect() as connection:
+        query = "from duckdb_keywords() where keyword_name = ? and keyword_category != 'unreserved'"
+        return bool(connection.execute(query, [name]).fetchall())
+
+
 @contextmanager
 def blaming_the_user(setting: str) -> Iterator[None]:
     """For a statement that holds their SQL. DuckDB's message may quote a cell."""
@@ -53,8 +62,10 @@ def blaming_the_user(setting: str) -> Iterator[None]:
         yield
     except (duckdb.DataError, duckdb.ProgrammingError, duckdb.NotSupportedError) as error:
         cause = str(error).splitlines()[0].rstrip(".")
+        cells = re.search(r"""['"].*['"]""", cause)
         raise InputError(
-            f"{setting} fails on this log: {cause}. Correct it; try_cast gives a blank instead.", cause
+            f"{setting} fails on this log: {cause}. Correct it; try_cast gives a blank instead.",
+            cells[0] if cells else cause,
         ) from None
 
 
@@ -69,10 +80,12 @@ def _unfit(node: dict[str, Any]) -> str | None:
     kind, function = node.get("class"), str(node.get("function_name")).lower()
     if kind == "STAR":
         return "a * or COLUMNS outside count(*)"
-    if kind == "COLUMN_REF" and (name := node["column_names"][-1].lower()).startswith(_CLOCK):
+    if kind == "COLUMN_REF" and (name := node["column_names"][-1].lower()) in _CLOCK:
         return f"{name} (use `cutoff` for today)"
     if kind == "FUNCTION" and (function in _unstable_functions() or (function, len(node["arguments"])) == ("age", 1)):
         return f"{function}() (use `cutoff` for today)"
+    if kind == "FUNCTION" and function in _SAMPLING:
+        return f"{function}()"
     if kind == "FUNCTION" and function in _ORDERED and not node["order_bys"]["orders"]:
         return f"{function}() without an `order by`"
     return _REFUSED.get(str(kind))

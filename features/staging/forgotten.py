@@ -65,14 +65,15 @@ class Forgotten(BaseModel, frozen=True):
         ):
             rewrite(table, rows.remove(pl.col("user_id").is_in(theirs.implode())))
 
+    def are_named_in(self, lines: pl.Series, events: Events | None) -> pl.Series:
+        """For lines of text whose cells may not stand in their columns, so that a match anywhere counts."""
+        line = pl.lit(lines).fill_null("")
+        cells = pl.select(pl.concat_list(map(line.str.extract_all, (r'[^,;|\t"\n]+', r'[^"]+', ADDRESS)))).to_series()
+        theirs = self.among(cells.explode(), events)
+        return cells.list.eval(pl.element().is_in(theirs.implode())).list.any()
+
     def withheld_from(self, rejects: pl.DataFrame, events: Events | None) -> pl.DataFrame:
-        """A bad row's cells cannot be trusted to stand in their columns, so a match anywhere counts."""
-        row = pl.col("row").fill_null("")
-        cells = pl.concat_list(
-            row.str.extract_all(r'[^,;|\t"\n]+'), row.str.extract_all(r'[^"]+'), row.str.extract_all(ADDRESS)
-        )
-        theirs = self.among(rejects.select(cells.explode()).to_series(), events)
-        is_theirs = cells.list.eval(pl.element().is_in(theirs.implode())).list.any()
+        is_theirs = self.are_named_in(rejects["row"], events)
         return rejects.with_columns(
             pl.when(is_theirs).then(pl.lit(WITHHELD)).otherwise(name).alias(name) for name in ("problem", "row")
         )

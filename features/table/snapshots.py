@@ -1,16 +1,20 @@
 """A users file is today's snapshot. This refuses its attributes that hold what a backtest is to foresee."""
 
+from collections.abc import Iterator
+from itertools import product
+
 import numpy as np
 import polars as pl
 
 from features.errors import InputError
 from features.settings import Settings
-from features.table.own_columns import as_numbers, is_number
+from features.table.own_columns import as_numbers
 
 # A true trait of a customer also follows the whole log a little better than part of it. Only a running total follows
 # it this closely, or equals it for this share of those who went on to buy.
 CLOSE_CORRELATION, EQUAL_SHARE = 0.75, 0.2
 CLEAR_Z, FEWEST_USERS = 3, 30
+_DAY_FORMATS = ("%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%Y/%m/%d", "%d %b %Y", "%b %d, %Y", "%B %d, %Y")
 
 
 def refuse_leaks(table: pl.LazyFrame, settings: Settings) -> None:
@@ -32,14 +36,21 @@ def refuse_leaks(table: pl.LazyFrame, settings: Settings) -> None:
     rows = table.filter(pl.col("label").is_not_null()).filter(cutoff == cutoff.max())
     users = rows.group_by("user_id").agg(pl.first(*names), **both).collect()
 
-    for name in (name for name in names if is_number(users[name])):
-        for fact in facts:
-            if _tracks_the_future(users[fact].struct.unnest().with_columns(value=as_numbers(users[name])).drop_nulls()):
+    for name in names:
+        for values, fact in product(_readings(users[name]), facts):
+            if _tracks_the_future(users[fact].struct.unnest().with_columns(value=values).drop_nulls()):
                 raise InputError(
                     f"The attribute {headers[name]!r} follows each customer's {fact} in the whole log, and not as of a "
                     "cutoff, so a backtest would see its own answer. Remove it from `attributes` under [users]: the "
                     f"model has the {fact} already."
                 )
+
+
+def _readings(text: pl.Series) -> Iterator[pl.Series]:
+    """A model takes text for a category, and learns from that too. So any cell that may be a number or a day counts."""
+    yield as_numbers(text).fill_null(as_numbers(text.str.extract(r"^\D{0,5}?(\d[\d.,]*)\D*$")))
+    for day_format in _DAY_FORMATS:
+        yield text.str.to_date(day_format, strict=False, exact=False).cast(pl.Float32)
 
 
 def _tracks_the_future(users: pl.DataFrame) -> bool:

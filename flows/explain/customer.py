@@ -9,6 +9,7 @@ import polars as pl
 
 from features.errors import InputError
 from features.schema import ONE_SHOP
+from features.staging.forgotten import Forgotten
 from features.staging.matching import is_named
 from flows.campaign.audiences import WORDS
 from flows.campaign.reasons import REASONS, reasons
@@ -25,6 +26,8 @@ def explanation(out: Path, customer: str) -> str:
     live = live_scoring(out) or live_scoring(out / "demo")
     if not live or f"{EXPLANATIONS}.parquet" not in live.files:
         raise InputError(f"{out} has no scoring by this release to explain. Check --out, or run `{Scoring.REMEDY}`.")
+    if len(Forgotten.read(out).among(pl.Series([customer]), live.settings.events)):
+        raise InputError(f"{customer} was erased by `forget`, and so is scored no more and on no list.")
     users = _find(live, customer)
     lists = {name: live.table(list_table(name), users) for name in live.lists}
     listed = pl.concat(rows["merchant_id"] for rows in lists.values())

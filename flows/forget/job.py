@@ -1,6 +1,7 @@
 """From the ids that someone typed to an output folder, and a database, without those customers."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import polars as pl
 
@@ -23,20 +24,19 @@ def forget_customers(settings: Settings, typed: list[str]) -> Iterator[str]:
     """Yields what it has done, in words."""
     out = settings.out
     latest = live_scoring(out) or next(reversed(Run.all_in(out)), None)
-    if not (latest or settings.config):
-        raise InputError(f"{out} holds no run. Give the --config or --out of the runs.")
-    settings = latest.settings.resumed(settings) if latest else settings
+    if not (latest or (settings.config and out.is_dir())):
+        raise InputError(f"{out} holds no run, so nobody was erased. Give the --config and --out of the runs.")
+    # The tables may have been published under another TOML.
+    then = latest.settings.resumed(out) if latest else settings
+    settings, target = settings if settings.config else then, settings.publish or then.publish
     if (ids := spelt(pl.Series(typed), settings.events)).has_nulls():
         raise InputError("One of the ids is blank. Give each as the log has it.")
 
     with locked(out):
-        forgotten = Forgotten.read(out)
+        forgotten, faults, others = Forgotten.read(out), list[str](), {}
         known = set(forgotten.among(ids, settings.events))
-        # Only the input can tell other ids, and what it lacks must not hold up the rest.
-        try:
-            others, fault = _other_ids(settings, ids), None
-        except (InputError, RunError) as error:
-            others, fault = {}, error
+        with _noting(faults, "They may have other ids, but the input cannot be read."):
+            others = _other_ids(settings, ids)
         everyone = sorted({*ids, *(one for theirs in others.values() for one in theirs)})
         forgotten.having(everyone, outlined(everyone)).write(out)
         erased = finish_erasure(settings)
@@ -48,14 +48,21 @@ def forget_customers(settings: Settings, typed: list[str]) -> Iterator[str]:
                 f" So is {', '.join(sorted(theirs))}, which the input gives for the same person." if theirs else ""
             )
         yield f"Rewrote {counted(erased.files, 'file')} in {out}, and deleted its cache."
-        if settings.publish and (live := live_scoring(out)) and "customers.parquet" in live.files:
-            yield publish_tables(settings.publish, live)
-    if erased.unreadable:
-        raise RunError(
-            f"These cannot be read, and may still name them: {', '.join(map(str, erased.unreadable))}. Delete them."
-        )
-    if fault:
-        raise RunError(f"They may have other ids, but the input cannot be read. {fault} Then forget them again.")
+        if target and (live := live_scoring(out)) and "customers.parquet" in live.files:
+            with _noting(faults, f"They are still in {target.table}."):
+                yield publish_tables(target, live)
+    faults += [f"{path} cannot be rewritten, and may still name them. Delete it." for path in erased.unreadable]
+    if faults:
+        raise RunError("\n".join([*faults, "Then forget them again."]))
+
+
+@contextmanager
+def _noting(faults: list[str], consequence: str) -> Iterator[None]:
+    """One part that fails must not hold up the others."""
+    try:
+        yield
+    except (InputError, RunError) as error:
+        faults.append(f"{consequence} {error}")
 
 
 def _other_ids(settings: Settings, ids: pl.Series) -> dict[str, set[str]]:

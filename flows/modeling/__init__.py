@@ -9,6 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from features.errors import InputError
 from features.settings import Recipe, Sampler, load_settings
 from features.settings.hints import flags_as_arguments
 
@@ -72,6 +73,9 @@ def score(model: "Model | Training", table: "pl.DataFrame") -> "pl.DataFrame":
     from features.schema import KEYS
     from flows.modeling.training import Training
 
+    table = table.lazy().collect()
+    if missing := [name for name in KEYS if name not in table.columns]:
+        raise InputError(f"The table has no column {missing[0]}. Pass a table from features.build.")
     return table.select(KEYS).hstack((model.model if isinstance(model, Training) else model).forecast(table))
 
 
@@ -81,10 +85,15 @@ def compare(a: "Training | str | Path", b: "Training | str | Path", *, out: str 
     Each is a result of `train`, a run's folder, or the id of a run in `out`.
     """
     from flows.modeling.evaluation.comparison import Comparison, held_out
+    from flows.modeling.training import Training
     from flows.store.differences import find_run
 
     def predictions(one: "Training | str | Path") -> "pl.DataFrame":
-        return held_out(find_run(Path(out), one)) if isinstance(one, str | Path) else one.chosen.predictions
+        if isinstance(one, Training):
+            return one.chosen.predictions
+        if not isinstance(one, str | Path):
+            raise InputError("A model alone has no test rows. Compare what `train` returned, or two stored runs.")
+        return held_out(find_run(Path(out), one))
 
     with flags_as_arguments():
         return Comparison.of(predictions(a), predictions(b))

@@ -23,7 +23,7 @@ from flows.train.preflight import check_settings
 @nightly_flags
 def nightly(**flags: Any) -> str:
     """Stages new files, checks them, retrains when due and publishes the lists. Returns the scoring's folder."""
-    with alerting(flags), open_workspace(settings := flow_settings(**flags)) as workspace, noting_the_end(settings):
+    with alerting(flags), noting_the_end(settings := flow_settings(**flags)), open_workspace(settings) as workspace:
         scoring = _tonights_scoring(workspace)
         workspace.publish(scoring)
         return str(scoring.folder)

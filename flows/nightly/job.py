@@ -95,7 +95,7 @@ def night_run(workspace: Workspace, log: Log, checks: list[Check]) -> Scoring:
     promotion = partial(promote, out, final.run) if night.promoted else None
     scoring = save_scoring(workspace, log, final.scored, history, promotion)
     if night.promoted:
-        alert(f"The champion is now {final.run}. {night.decision}")
+        alert(f"The champion is now {final.run}. {reason}")
     workspace.steps("Tidy up", prune, settings, log, final.scored.table, scoring, history.outcomes)
     for warning in warnings:
         say(f"Warning: {warning}")

@@ -1,6 +1,7 @@
 """Taking the forgotten customers out of all that is stored. The caller holds the lock."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,18 +40,21 @@ def finish_erasure(settings: Settings) -> Erasure:
     for folder, kind in folders:
         _move_in(folder, kind)
 
-    tables = {folder: _tables(folder, kind) for folder, kind in folders}
-    users = pl.Series([], dtype=pl.String)
-    for path in (path for paths in tables.values() for path in paths):
-        try:
-            users = pl.concat([users, _users(path)]).unique()
-        except (OSError, pl.exceptions.PolarsError):
-            done.unreadable.append(path)
+    users, tables = pl.Series([], dtype=pl.String), defaultdict(list)
+    for folder, kind in folders:
+        record = kind.find(folder)
+        for path in _tables(folder, record):
+            if (found := _ids(path)) is not None:
+                users = pl.concat([users, found]).unique()
+                tables[folder].append(path)
+            elif not (record and record.is_intact(str(path.relative_to(folder)))) and _may_name(
+                path, forgotten, settings
+            ):
+                done.unreadable.append(path)
     theirs = forgotten.among(users, settings.events)
     done.customers = set(theirs)
     for folder, kind in folders:
-        readable = [path for path in tables[folder] if path not in done.unreadable]
-        done.files += _erase(folder, kind, readable, theirs, forgotten.unfinished)
+        done.files += _erase(folder, kind, tables[folder], [*theirs, *forgotten.unfinished])
     forgotten.model_copy(update={"unfinished": ()}).write(out)
     return done
 
@@ -63,38 +67,45 @@ def _folders(out: Path) -> Iterator[tuple[Path, type[FolderRecord]]]:
     yield from ((folder, Scoring) for folder in copies if Scoring.find(folder))
 
 
-def _tables(folder: Path, kind: type[FolderRecord]) -> list[Path]:
+def _tables(folder: Path, record: FolderRecord | None) -> list[Path]:
     """Those that we wrote, edited or not. Without its record, all count."""
-    paths = [folder / name for name in record.files] if (record := kind.find(folder)) else folder.rglob("*")
+    paths = [folder / name for name in record.files] if record else folder.rglob("*")
     return [path for path in paths if path.suffix in (".csv", ".parquet") and path.is_file()]
 
 
 def _rows(path: Path) -> pl.LazyFrame:
     if path.suffix == ".parquet":
         return pl.scan_parquet(path, glob=False, hive_partitioning=False)
-    rows = pl.scan_csv(path, glob=False, infer_schema=False)
-    # As when a spreadsheet has saved it with semicolons.
-    if any("user_id" in name and name != "user_id" for name in rows.collect_schema().names()[:1]):
-        raise pl.exceptions.SchemaError(path)
-    return rows
+    return pl.scan_csv(path, glob=False, infer_schema=False)
 
 
-def _users(path: Path) -> pl.Series:
-    rows = _rows(path)
-    users = rows.select("user_id") if "user_id" in rows.collect_schema() else pl.LazyFrame({"user_id": []})
-    return users.cast(pl.String).collect().to_series()
+def _id_column(path: Path) -> pl.Expr:
+    return pl.col("customer" if path.name == OUTLINE_FILES["sample"] else "user_id").cast(pl.String)
 
 
-def _erase(
-    folder: Path, kind: type[FolderRecord], tables: list[Path], users: pl.Series, outlined: tuple[str, ...]
-) -> int:
+def _ids(path: Path) -> pl.Series | None:
+    """None if it has none, or cannot be read."""
+    try:
+        return _rows(path).select(_id_column(path)).collect().to_series()
+    except (OSError, pl.exceptions.PolarsError):
+        return None
+
+
+def _may_name(path: Path, forgotten: Forgotten, settings: Settings) -> bool:
+    """For a file that is not as we wrote it: its column may be renamed, or a spreadsheet has saved it its own way."""
+    if path.suffix != ".csv":
+        return True
+    lines = pl.Series(path.read_text("utf-8", "replace").splitlines(), dtype=pl.String)
+    return forgotten.are_named_in(lines, settings.events).any()
+
+
+def _erase(folder: Path, kind: type[FolderRecord], tables: list[Path], ids: list[str]) -> int:
     """Returns how many files changed. At any moment each is whole, and `_move_in` can make the record fit them."""
     record, checksums, changed = kind.find(folder), dict[str, str](), 0
     for path in tables:
         rows, name = _rows(path), str(path.relative_to(folder))
-        column, ids = ("customer", pl.Series(outlined)) if name == OUTLINE_FILES["sample"] else ("user_id", users)
-        is_theirs = pl.col(column).cast(pl.String).is_in(ids.cast(pl.String).implode())
-        if column not in rows.collect_schema() or not rows.select(is_theirs.any()).collect().item():
+        is_theirs = _id_column(path).is_in(pl.Series(ids, dtype=pl.String).implode())
+        if not rows.select(is_theirs.any()).collect().item():
             continue
         # A file that someone edited still counts as edited.
         is_recorded = bool(record and record.is_intact(name))

@@ -55,12 +55,10 @@ class RecordedSettings(BaseModel, frozen=True, extra="allow"):
         """Whether e-mail addresses were taken as written."""
         return self.events is not None and self.events.lowercase_users is False
 
-    def resumed(self, given: Settings) -> Settings:
-        """For a command that was given only the output folder: with the input, the schedule and the table of then."""
-        if given.config:
-            return given
+    def resumed(self, out: Path) -> Settings:
+        """For a command that is given only the output folder: the input, the schedule and the table of then."""
         then = self.model_dump(mode="json", include={"events", "users", "items", "nightly", "publish"})
-        return Settings.model_validate(then | {"out": given.out})
+        return Settings.model_validate(then | {"out": out})
 
     @classmethod
     def of(cls, settings: Settings) -> Self:

@@ -1,15 +1,18 @@
 """Whether the live lists are as new as they should be."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from socket import gethostname
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 
 from features.errors import InputError, RunError, explained
 from features.settings import Nightly, Settings
-from flows.store.nights import NIGHTLY
+from flows.store.nights import NIGHTLY, Night
 from flows.store.records import Record
 from flows.store.scorings import live_scoring
 
@@ -22,37 +25,57 @@ class LastNight(Record, frozen=True):
 
     FILE, REMEDY = "last-night.json", NIGHTLY
 
-    ended: datetime
+    began: datetime
+    # Of the last one that went well.
+    ended: datetime | None = None
     failure: str | None = None
+    # The machine and the process, until it has ended.
+    running_in: tuple[str, int] | None = None
+
+    @property
+    def fault(self) -> str | None:
+        machine, process = self.running_in or ("", 0)
+        if machine == gethostname():
+            try:
+                os.kill(process, 0)
+            except ProcessLookupError:
+                return "Its process was killed."
+            except PermissionError:
+                pass  # it runs as another user
+        return self.failure
 
 
 @contextmanager
 def noting_the_end(settings: Settings) -> Iterator[None]:
     """Around a night, unless it is of another day."""
+    began = datetime.now(UTC)
 
-    def note(failure: str | None) -> None:
-        if not settings.as_of:
-            LastNight(ended=datetime.now(UTC), failure=failure).write(settings.out)
+    def note(**facts: Any) -> None:
+        # On a full disk the night must still get as far as deleting its leftovers.
+        with suppress(OSError, InputError):
+            if not settings.as_of:
+                before = LastNight.find(settings.out)
+                LastNight(began=began, **{"ended": before and before.ended} | facts).write(settings.out)
 
+    note(running_in=(gethostname(), os.getpid()))
     try:
         yield
-    except Exception as error:
-        with suppress(OSError, InputError):
-            note(explained(error) or f"Its log has the {type(error).__name__}.")
+    except BaseException as error:
+        note(failure=explained(error) or f"It ended with {type(error).__name__}.")
         raise
-    note(None)
+    note(ended=datetime.now(UTC))
 
 
 def night_status(settings: Settings) -> str:
     """Raises unless all is well. Without a config, the schedule is the one that the live scoring ran under."""
     if not (live := live_scoring(settings.out)):
         raise RunError(f"{settings.out} has no live list. Check --out, or run `{NIGHTLY}`.")
-    nightly = live.settings.resumed(settings).nightly
+    nightly = (settings if settings.config else live.settings.resumed(settings.out)).nightly
     lists, night, confirmed = f"The live lists are as of {live.as_of}", LastNight.find(settings.out), live.finished
-    if night and night.ended >= confirmed:
-        if night.failure:
-            raise RunError(f"{lists}, and the night of {_shown(night.ended, nightly)} failed. {night.failure}")
-        confirmed = night.ended
+    # A `score` since then has made up for a failed night.
+    if night and night.fault and (night.began > confirmed or Night.FILE in live.files):
+        raise RunError(f"{lists}, and the night of {_shown(night.began, nightly)} failed. {night.fault}")
+    confirmed = max(confirmed, (night and night.ended) or confirmed)
     deadline, last = _deadline(confirmed, nightly), _shown(confirmed, nightly)
     if datetime.now(UTC) > deadline:
         raise RunError(f'{lists}, and no night has ended since {last}. Check what runs it at "{nightly.cron}".')

@@ -20,8 +20,10 @@ from features.errors import InputError, RunError
 from features.settings import Nightly, load_settings
 from features.staging import stage
 from features.staging.buckets import view_buckets
+from features.staging.forgotten import Forgotten
 from tests.databases.conftest import FROM_FILE, FROM_QUERY, LAST, LINES, VARIABLE
 from tests.databases.server import PASSWORD
+from tests.nightly.test_forgetting import traces
 
 NEXT = LAST + timedelta(1)
 
@@ -77,8 +79,12 @@ def test_a_night_reads_new_updated_and_late_orders_and_a_week_later_the_deleted_
     add_order(database, -2, LAST - timedelta(100), LAST - timedelta(1))
     assert 1 < len(assert_as_dumped(database)) < 6
 
-    before, _ = staged(FROM_QUERY)
     database("delete from lines where number = 9")
+    assert_as_dumped(database)
+    # Neither `updated_at` nor the count of rows tells of this.
+    before, _ = staged(FROM_QUERY)
+    database("delete from lines where number = 1")
+    add_order(database, -3, LAST - timedelta(90), LAST - timedelta(90))
     assert_frame_equal(staged(FROM_QUERY)[0], before)
     next_week = Nightly().tonight + timedelta(7)
     monkeypatch.setattr(Nightly, "tonight", next_week)
@@ -95,9 +101,6 @@ def test_orders_that_updated_at_cannot_tell_of_still_arrive(database):
         "update lines set quantity = 7 where number = -1 or number is null",
         f"update lines set quantity = 8, updated = '{NEXT}' where number = 4",
     )
-    assert_as_dumped(database)
-    # As from a backup.
-    add_order(database, -2, LAST - timedelta(90), LAST - timedelta(90))
     assert_as_dumped(database)
 
 
@@ -135,7 +138,21 @@ def test_sqlite_with_any_type_in_any_cell(monkeypatch):
                 csv.writer(file).writerows([rows.columns, *shop.execute("select * from lines")])
             events, parsed = staged(FROM_QUERY)
             assert_frame_equal(events, staged(FROM_FILE, "dumped")[0])
-    assert len(parsed) == 1
+        assert len(parsed) == 1
+        shop.execute("update lines set price = 46.125, quantity = 1, email = x'fffe01'")
+    events, _ = staged(FROM_QUERY.replace("-- all", "/* all */"))
+    assert set(events["amount"]) == {46.125} and events["user_id"].n_unique() == 1
+
+
+def test_the_copy_keeps_nothing_of_the_forgotten_and_all_of_those_who_share_their_telephone(database):
+    database(
+        "alter table lines add phone text default '555'",
+        "update lines set street = email",
+        "update lines set email = null, phone = null where sku = 'GIFT'",
+    )
+    gone, toml = LINES["email"][0], FROM_QUERY.replace('"email"', '["email", "phone"]') + 'attributes = ["street"]'
+    Forgotten().having([gone, "555"], []).write(Path("out"))
+    assert len(staged(toml)[0]) == len(LINES.remove(email=gone)) and traces(Path("out"), gone) == []
 
 
 def test_init_and_check_work_on_a_query_and_users_come_from_one_too(database, command):

@@ -72,6 +72,9 @@ def test_a_column_added_in_a_notebook_is_found_stored_and_missed(plain, column, 
     assert_frame_equal(modeling.score(Model.load(tmp_path), mine), modeling.score(after, mine))
     with pytest.raises(InputError, match="lacks: mine"):
         modeling.score(after, table)
+    if mine.schema["mine"] != pl.String:
+        with pytest.raises(InputError, match="'mine' as a number"):
+            modeling.score(after, table.with_columns(mine=pl.lit("abc")).lazy())
 
 
 def test_features_and_exclude_choose(plain):
@@ -91,6 +94,8 @@ def test_a_column_that_is_no_feature_is_told_of(plain):
     with pytest.warns(UserWarning) as told:
         modeling.train(table, exclude=["user_buys"])
     assert [str(one.message).split(": ")[1][:14] for one in told] == ["a Date is neit", *["on the labelle"] * 2]
+    with pytest.raises(InputError, match="'pair_orders' has a name that we keep"):
+        modeling.train(plain[0].with_columns(pair_orders=IS_KEEN))
     with pytest.warns(UserWarning, match="classic recipe"):
         modeling.train(plain[0].with_columns(mine=IS_KEEN), sampler="under", classic={"xgboost": {"n_estimators": 2}})
 
@@ -153,6 +158,8 @@ def test_own_features_by_hand_and_blind_to_later_events(build):
         ({"sql": "max(current_date - day)"}, "use `cutoff`"),
         ({"sql": "avg(random())"}, "random"),
         ({"sql": "last(item)"}, "order by"),
+        ({"sql": "count(events.day)"}, "Referenced table"),
+        ({"sql": "count(*) filter (action = 'purchase')"}, "Use click, cart, buy"),
         ({"sql": "max(day)"}, "gives a DATE"),
         ({"subject": "merchant"}, "which the log lacks"),
     ],
@@ -166,7 +173,20 @@ def test_a_mistake_is_named_before_anything_is_staged(build, tmp_path, change, w
 def test_a_cast_that_fails_on_a_real_value_names_the_feature(build):
     with pytest.raises(InputError, match=r"\[features.mine\] fails on this log") as error:
         build(features={"mine": SHARE | {"sql": "sum(item::int)"}})
-    assert "Conversion Error" in error.value.in_full
+    assert "Conversion Error" in str(error.value) and not {"'gift'", "'plain'"} & set(str(error.value).split())
+    with pytest.raises(InputError, match=r"\[features.order\].*Rename it"):
+        build(features={"order": SHARE})
+
+
+@pytest.mark.parametrize(("blanks", "share"), [(["who", "day"], 1), (["state"], 1), ([], 0.5)])
+def test_only_a_line_that_continues_its_order_takes_that_orders_attribute(build, blanks, share):
+    firsts = planted_orders().with_row_index("number").with_columns(state=pl.lit("paid"))
+    seconds = firsts.with_columns(pl.when(False).then(pl.col("Source", *blanks)), item=pl.lit("pen"))
+    events = {"order": "number", "status": "state", "attributes": ["Source"]}
+    own = {"told": SHARE | {"sql": "count(Source) / count(*)"}}
+    assert set(
+        build(pl.concat([firsts, seconds]).sort("number", maintain_order=True), events, features=own)["told"]
+    ) == {share}
 
 
 @pytest.mark.parametrize(
@@ -176,6 +196,8 @@ def test_a_cast_that_fails_on_a_real_value_names_the_feature(build):
         ("Orders Ever", pl.len() + (pl.first("who") % 2) * (pl.first("who") % 11)),
         ("Total Spent", pl.format("${}", (1.2 * pl.sum("amount")).round(2))),
         ("Last Order", pl.max("day")),
+        ("Last Seen", pl.max("day").dt.strftime("%-m/%-d/%Y 10:00")),
+        ("Orders", pl.when(pl.first("who") % 5 == 0).then(pl.lit("n/a")).otherwise(pl.format("{} orders", pl.len()))),
     ],
 )
 def test_a_total_of_the_whole_log_is_refused_by_name(build, name, total):
@@ -217,6 +239,8 @@ def test_the_recipes_parameters(plain):
     for wrong, words in (
         ({"max_dept": 3}, "max_dept"),
         ({"max_depth": -3}, "max_depth"),
+        ({"tree_method": "exact"}, "XGBoost refuses"),
+        ({"disable_default_eval_metric": 1}, "XGBoost refuses"),
         ({"objective": "x"}, "leave it"),
     ):
         with pytest.raises(InputError, match=words):

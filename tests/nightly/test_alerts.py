@@ -71,7 +71,7 @@ def test_a_warning_and_a_new_champion_share_one_message(shop, messages):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
-def test_a_crash_is_told(shop, prefect_env, messages, ending):
+def test_a_crash_is_told(shop, command, prefect_env, messages, ending):
     shop.configure(HORIZON, settle_seconds=600)
     shop.deliver(LATER[0])
     with subprocess.Popen(shop.command(), env=prefect_env | {URL_VARIABLE: os.environ[URL_VARIABLE]}) as run:
@@ -79,6 +79,7 @@ def test_a_crash_is_told(shop, prefect_env, messages, ending):
         run.send_signal(ending)
     [message] = wait_for(lambda: messages)
     assert message.startswith("The night crashed")
+    assert "failed" in command("runs", "--status", *shop.flags, status=1).err
 
 
 @pytest.mark.parametrize("url", ["nonsense://token", "json://127.0.0.1:{port}/token"])
@@ -94,6 +95,6 @@ def test_the_status_fails_once_a_night_is_missed(shop, command, monkeypatch):
     ended = LastNight.read(shop.out).ended
     monkeypatch.setattr(FolderRecord, "finished", ended - timedelta(30))
     for hours, cron, status in ((26, "0 2 * * *", 0), (28, "0 2 * * *", 1), (100, "0 2 * * 1", 0), (2, "0 * * * *", 1)):
-        LastNight(ended=ended - timedelta(hours=hours)).write(shop.out)
+        LastNight(began=ended, ended=ended - timedelta(hours=hours)).write(shop.out)
         shop.configure(HORIZON, cron=f'"{cron}"')
         command("runs", "--status", *shop.flags, status=status)

@@ -115,7 +115,12 @@ def test_a_copy_without_links_an_edited_list_and_a_damaged_file(shop, command, c
     folder = live_scoring(out).folder
     (folder / "campaign.csv").write_text(f"user_id,note\n{customer},call\nother,write\n")
     (folder / "listings.parquet").write_bytes(b"damaged")
-    assert "listings.parquet. Delete them" in command("forget", customer, "--out", out, status=1).err
+    (folder / "send/campaign.csv").write_text(f"Email;rank\n{customer};1\n")
+    said = command("forget", customer, "--out", out, status=1).err
+    assert "listings.parquet cannot be rewritten" in said and "send/campaign.csv cannot be rewritten" in said
+    assert "was erased" in command("explain", customer, "--out", out, status=2).err
+    assert "nobody was erased" in command("forget", customer, "--config", shop.config, status=2).err
+    (folder / "send/campaign.csv").unlink()
     assert (folder / "campaign.csv").read_text() == "user_id,note\nother,write\n"
     (folder / "listings.parquet").unlink()
     assert traces(out, customer) == [] and not live_scoring(out).is_intact("campaign.csv")

@@ -84,7 +84,7 @@ def assemble(job: Assembly, folder: Path, budget: ResourceBudget) -> None:
         "copies": events.order and job.shares_days,
         "old_versions": events.order and (job.shares_days or events.updated_at),
         "repeated_days": job.shares_days,
-        "orders": voids_returns(events) or is_shared or (events.order and events.currency),
+        "orders": voids_returns(events) or is_shared or (events.order and (events.currency or events.attributes)),
         "returns": voids_returns(events),
         "totals": is_shared,
     }

@@ -24,7 +24,7 @@ from features.reading.columns import locate
 from features.settings.mapping import Events
 from features.staging.dataset import Dataset
 from features.staging.shop.copy_parts import CopyParts
-from features.staging.shop.ids import user_cells
+from features.staging.shop.ids import identify, user_cells
 from features.staging.shop.mapped_columns import columns_of
 
 DAY_SECONDS = 86_400
@@ -54,8 +54,8 @@ class _Copy:
         if notes := self._notes_to_go_on_from(folder):
             rows = self.query.count()
             rebuild(folder, partial(self._read_changes, folder, notes, budget), _Notes)
-            # Rows that came with an old `updated_at`, as from a backup, show only in the count.
-            if rows <= sum(pq.read_metadata(part).num_rows for part in folder.glob("*.parquet")):
+            # An order that left the query, or came with an old `updated_at`, shows only in the count.
+            if rows == sum(pq.read_metadata(part).num_rows for part in folder.glob("*.parquet")):
                 return
         rebuild(folder, partial(self._read_in_full, budget), _Notes)
 
@@ -65,7 +65,7 @@ class _Copy:
         unread = [name for name in names.values() if name not in self._uses]
         schema = pa.schema([*self.query.schema(self._uses), *((name, pa.string()) for name in unread)])
         # A date that lies in the future would hide every change until then.
-        latest, now = 0.0, time.time() + DAY_SECONDS
+        latest, now, their_orders = 0.0, time.time() + DAY_SECONDS, list[pl.Series]()
         with (
             pq.ParquetWriter(path, schema, compression="lz4", use_dictionary=False, write_statistics=False) as file,
             closing(self.query.rows(self._uses, self._versions, since=since, limit=limit)) as batches,
@@ -73,7 +73,7 @@ class _Copy:
             for batch in batches:
                 if self._versions:
                     latest = max(latest, pc.max(batch[UPDATED].filter(pc.less(batch[UPDATED], now))).as_py() or 0)
-                cells = self._without_forgotten(batch.select(list(self._uses)))
+                cells = self._without_forgotten(batch.select(list(self._uses)), their_orders)
                 file.write_batch(pa.record_batch([*cells, *[pa.nulls(len(batch), pa.string())] * len(unread)], schema))
         return latest
 
@@ -103,18 +103,21 @@ class _Copy:
     def _parts(self, notes: _Notes, budget: ResourceBudget) -> CopyParts:
         return CopyParts(self._headers["order_id"], self._headers["day"], notes.recent_since, budget)
 
-    def _without_forgotten(self, batch: pa.RecordBatch) -> list[pa.Array]:
-        """Their rows keep only what an anonymous order has."""
+    def _without_forgotten(self, batch: pa.RecordBatch, orders: list[pl.Series]) -> list[pa.Array]:
+        """Their rows keep only what an anonymous order has. `orders` gathers their numbers from batch to batch."""
         if not (forgotten := self.dataset.forgotten) or self.role == "items":
             return batch.columns
-        ids = [pl.Series(batch[self._headers[name]]) for name in user_cells(self._headers)]
-        is_theirs = pl.any_horizontal(pl.lit(one.is_in(forgotten.among(one, self.events).implode())) for one in ids)
-        mask = pl.select(is_theirs.fill_null(False)).to_series().to_arrow()
-        personal = {*user_cells(self._headers), *self.events.attribute_columns, "consent"}
+        ids = user_cells(self._headers)
+        cells = pl.DataFrame({name: batch[self._headers[name]] for name in ids}).cast(pl.String)
+        users = identify(self.events.model_copy(update={"id_type": "text"}), cells)["user_id"]
+        is_theirs = users.is_in(forgotten.among(users, self.events).implode()).fill_null(False)
+        if order := self._headers.get("order_id"):
+            orders.append((numbers := pl.Series(batch[order])).filter(is_theirs))
+            is_theirs |= users.is_null() & numbers.is_in(pl.concat(orders).implode()).fill_null(False)
+        personal = {*ids, *self.events.attribute_columns, "consent"}
         kept = {self._headers[one.name] for one in self._mapped if self.role == "events" and one.name not in personal}
         return [
-            cells if name in kept else pc.if_else(mask, None, cells)
-            for name, cells in zip(self._uses, batch.columns, strict=True)
+            batch[name] if name in kept else pc.if_else(is_theirs.to_arrow(), None, batch[name]) for name in self._uses
         ]
 
     @cached_property

@@ -66,9 +66,12 @@ def anonymise(folder: Path, forgotten: Forgotten, events: Events) -> None:
     else:
         theirs = numbers = forgotten.among(lines.select("user_id").unique().collect().to_series(), events)
     if len(theirs):
-        is_others = ~pl.col("user_id").is_in(numbers.implode()).fill_null(False)
+        is_theirs = pl.col("user_id").is_in(numbers.implode()).fill_null(False)
+        if events.order:
+            orders = lines.filter(is_theirs).select("order_id").collect().to_series()
+            is_theirs |= pl.col("user_id").is_null() & pl.col("order_id").is_in(orders.implode()).fill_null(False)
         rewrite(
-            folder / LINES, lines.with_columns(pl.when(is_others).then(pl.col("user_id", *events.attribute_columns)))
+            folder / LINES, lines.with_columns(pl.when(~is_theirs).then(pl.col("user_id", *events.attribute_columns)))
         )
         rewrite(folder / NAMES, names.remove("is_user", pl.col("id").is_in(numbers.implode())))
 

@@ -9,6 +9,7 @@ from scipy.special import logit
 from sklearn.base import clone
 
 from features.catalog import CLASSIC
+from features.errors import InputError
 from features.settings import Recipe
 from flows.modeling.recipes.classic import Projection
 from flows.modeling.recipes.model_inputs import Inputs
@@ -43,7 +44,13 @@ class Estimated:
             name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None
         )
         matrix, labels = resample(params.sampler, matrix, rows.labels, params.seed)
-        ranker.estimator.set_params(**dict.fromkeys(unseeded, params.seed)).fit(matrix, labels)
+        try:
+            ranker.estimator.set_params(**dict.fromkeys(unseeded, params.seed)).fit(matrix, labels)
+        except ValueError as error:
+            raise InputError(
+                f"estimator= cannot be fitted: {str(error).rstrip('.')}. It gets standardised numbers, so one that "
+                "needs others belongs in a pipeline, as after MinMaxScaler(clip=True)."
+            ) from error
         return Fit(ranker, params, rows.labels, labels)
 
     def margins(self, rows: Rows) -> np.ndarray:

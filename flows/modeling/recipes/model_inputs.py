@@ -8,6 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from features.catalog.drivers import drivers
 from features.errors import InputError
+from features.table.own_columns import is_number, own_columns
 from flows.modeling.recipes.encoding import Encoding
 from flows.modeling.recipes.ranker import FitParams
 from flows.modeling.rows import Rows
@@ -81,6 +82,9 @@ class Inputs:
         return np.nan_to_num(matrix, copy=False) if self.fills_blanks else matrix
 
     def __call__(self, rows: Rows) -> tuple[np.ndarray, sparse.csr_array]:
+        for name in (name for name in own_columns(list(self.features)) if name not in self.encoding.keys):
+            if (column := rows.column(name)).count() and not is_number(column):
+                raise InputError(f"The model read {name!r} as a number, and this table has a {column.dtype}. Cast it.")
         members = self.encoding.members(rows)
         return self.matrix(rows, self.encoding.rates(members)), members
 

@@ -72,12 +72,12 @@ def fit_trees(
 
 def check_parameters(parameters: dict[str, Any], setting: str) -> None:
     """XGBoost only warns of a name that it does not know, so a misspelt one would change nothing."""
-    parameters = parameters | {"objective": "binary:logistic", "validate_parameters": True}
+    parameters, rows = parameters | {"validate_parameters": True}, Batch(np.eye(2), np.arange(2))
     with warnings.catch_warnings(record=True, action="always") as warned:
         try:
-            xgb.train(parameters, xgb.DMatrix(np.eye(2), [0, 1]), 1)
+            fit_trees(lambda: [rows], parameters, 1, rows)
             faults = [str(one.message) for one in warned if "not used" in str(one.message)]
-        except xgb.core.XGBoostError as error:
+        except (xgb.core.XGBoostError, ValueError, TypeError) as error:
             faults = [str(error)]
     if faults:
         cause = " ".join(re.sub(r"(?s)^\[[\d:]+\] (WARNING: )?\S+ |Stack trace.*", "", faults[0]).split())

@@ -38,11 +38,14 @@ from (
         if(lines.status is null, coalesce(orders.has_excluded_status, false), lines.has_excluded_status) as has_excluded_status,
         coalesce(lines.is_cancelled, orders.is_cancelled) as is_cancelled,
         is_return or coalesce(code = $buy and coalesce(lines.order_total, orders.order_total) < 0, false) as is_return,
-        was_filled
-            {% for name in ("status", "order_total") %}
-            or lines.{{ name }} is null and orders.{{ name }} is not null
-            {% endfor %}
-            as was_filled
+        {% set continues %}
+        was_filled{% for name in ("status", "order_total") %} or lines.{{ name }} is null and orders.{{ name }} is not null{% endfor %}
+        {% endset %}
+        {# On a line that is complete in itself, a blank attribute is that line's own. #}
+        {% for name in events.attribute_columns %}
+        coalesce(lines.{{ name }}, if({{ continues }}, orders.{{ name }}, null)) as {{ name }},
+        {% endfor %}
+        {{ continues }} as was_filled
     )
     from ({% include "staging/shop/current.sql" %}) as lines
     left join orders using (order_key)
