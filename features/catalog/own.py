@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from features.catalog import ALL_FEATURES
 from features.catalog.buyers import BRAND, CATEGORY, ITEM
 from features.catalog.declaration import MERCHANT, PAIR, USER, Feature, Summary
-from features.engine.aggregates import aggregate_type, is_keyword, quoted
+from features.engine.aggregates import aggregate_type, is_keyword
+from features.engine.database import quoted
 from features.errors import InputError
 from features.schema import ACTIONS, TABLE_COLUMNS
 from features.settings import Settings

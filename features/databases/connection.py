@@ -28,11 +28,6 @@ _WRONG_STATEMENT = ("0A", "25", "3F", "42")
 _DRIVERS_WORDS = r"(?s)^\w+: |\[(libpq|SQLite)\] |Failed to (connect|prepare query|execute query '.*'): |\. SQLSTATE.*"
 
 
-def quoted(name: str) -> str:
-    """As an identifier, in any dialect."""
-    return '"' + name.replace('"', '""') + '"'
-
-
 @dataclass(frozen=True)
 class Transaction:
     address: Address
@@ -41,10 +36,10 @@ class Transaction:
     def render(self, template: str, **shape: Any) -> str:
         return render(f"databases/{template}", dialect=self.address.dialect, **shape)
 
-    def execute(self, sql: str, *values: object, doing: str) -> pa.Table:
+    def execute(self, sql: str, *, doing: str) -> pa.Table:
         """`doing` completes "Cannot ...", in any error."""
         with _explained(self.address, doing), self.connection.cursor() as cursor:
-            return cursor.execute(sql, values or None).fetch_arrow_table()
+            return cursor.execute(sql).fetch_arrow_table()
 
     def stream(self, select: str, doing: str) -> Iterator[pa.RecordBatch]:
         with _explained(self.address, doing), self.connection.cursor() as cursor:

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
-from features.databases.connection import Transaction, quoted
+from features.databases.connection import Transaction
+from features.engine.database import quoted
 
 # What a column is read for. A time in the session's zone falls on the day that the database shows.
 Use = Literal["text", "number", "time", "local time"]

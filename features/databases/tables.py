@@ -7,7 +7,8 @@ from datetime import date
 import polars as pl
 import polars.selectors as cs
 
-from features.databases.connection import Transaction, quoted
+from features.databases.connection import Transaction
+from features.engine.database import quoted
 from features.errors import InputError
 
 # As PostgreSQL spells them. SQLite keeps the spelling.

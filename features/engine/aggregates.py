@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 
 from features.engine.conditions import SEALED
+from features.engine.database import quoted
 from features.errors import InputError
 
 _REFUSED = {"SUBQUERY": "a subquery", "WINDOW": "a window", "PARAMETER": "a parameter", "POSITIONAL_REFERENCE": "a #"}
@@ -17,10 +18,6 @@ _REFUSED = {"SUBQUERY": "a subquery", "WINDOW": "a window", "PARAMETER": "a para
 _ORDERED = {"first", "last", "any_value", "arbitrary", "list", "array_agg", "string_agg", "listagg", "group_concat"}
 _CLOCK = ("current_date", "current_time", "current_timestamp", "localtime", "localtimestamp")
 _SAMPLING = ("reservoir_quantile", "approx_quantile", "approx_top_k")
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def aggregate_type(sql: str, columns: Mapping[str, str], setting: str) -> str:

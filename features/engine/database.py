@@ -132,6 +132,11 @@ def render(template: str, **shape: Any) -> str:
     return _TEMPLATES.get_template(f"{template}.sql").render(shape)
 
 
+def quoted(name: str) -> str:
+    """As an identifier, in any dialect."""
+    return '"' + name.replace('"', '""') + '"'
+
+
 def select_rows(sources: Iterable[Rows]) -> str:
     """A view takes no bound values, so the paths are quoted."""
     selects = []

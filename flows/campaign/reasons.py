@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -19,7 +18,7 @@ def list_reasons(
     listed: pl.DataFrame, scored: pl.DataFrame, audience: Audience, own_meanings: Mapping[str, str]
 ) -> pl.DataFrame:
     """What sets each listed pair most apart from the audience's peers. Both frames come from `score_table`."""
-    peers = scored.filter(audience.peers)
+    peers = scored.drop("facts").filter(audience.peers)
     # Near the peers' chance, its logarithm moves by so much of the log-odds.
     scale = 1 - peers.select(pl.mean("prob")).fill_null(0).item() if audience.adds else 1
 
@@ -39,9 +38,12 @@ def reasons(pushes: pl.DataFrame, rows: pl.DataFrame, own_meanings: Mapping[str,
     says, sizes = [teller(theme, own_meanings) for theme in pushes.columns], pushes.to_numpy()
     strongest = np.argsort(-sizes, axis=1, kind="stable")
     counts = (sizes > np.maximum(WEAKEST_SHARE * sizes.max(axis=1, keepdims=True), 0)).sum(axis=1)
-    said, each_facts = [], rows["facts"].struct.unnest().iter_rows(named=True)
+    said: dict[str, list[str | None]] = {name: [] for name in REASONS}
+    each_facts = rows["facts"].struct.unnest().iter_rows(named=True)
     for values, themes, count in zip(each_facts, strongest.tolist(), counts.tolist(), strict=True):
         facts = defaultdict(lambda: None, values)
-        said.append(list(islice(filter(None, (says[at](facts) for at in themes[:count])), len(REASONS))))
-    lists = pl.Series(said, dtype=pl.List(pl.String)).list
-    return pl.DataFrame({name: lists.get(place, null_on_oob=True) for place, name in enumerate(REASONS)})
+        told = filter(None, (says[at](facts) for at in themes[:count]))
+        # By column, since Polars takes long over many short lists, and much memory.
+        for column in said.values():
+            column.append(next(told, None))
+    return pl.DataFrame(said, dict.fromkeys(REASONS, pl.String))

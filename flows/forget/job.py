@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import polars as pl
 
@@ -44,9 +45,10 @@ def forget_customers(settings: Settings, typed: list[str]) -> Iterator[str]:
         found = set(spelt(pl.Series(list(erased.customers), dtype=pl.String), settings.events))
         for one in dict.fromkeys(ids):
             theirs = others.get(one, set())
-            yield f"{one}: {_fate(settings, one, is_found=bool(found & {one, *theirs}), is_known=one in known)}" + (
-                f" So is {', '.join(sorted(theirs))}, which the input gives for the same person." if theirs else ""
-            )
+            is_erased = one in known or found & {one, *theirs}
+            yield f"{one}: erased, and kept out of later runs." if is_erased else _not_found(out, one)
+            if theirs:
+                yield f"The same goes for {', '.join(sorted(theirs))}, which the input gives for the same person."
         yield f"Rewrote {counted(erased.files, 'file')} in {out}, and deleted its cache."
         if target and (live := live_scoring(out)) and "customers.parquet" in live.files:
             with _noting(faults, f"They are still in {target.table}."):
@@ -84,15 +86,10 @@ def _other_ids(settings: Settings, ids: pl.Series) -> dict[str, set[str]]:
     return others
 
 
-def _fate(settings: Settings, customer: str, *, is_found: bool, is_known: bool) -> str:
-    if is_found or is_known:
-        return "erased, and kept out of later runs."
-    live = live_scoring(settings.out)
-    users = (
-        live.table("scores")["user_id"].unique()
-        if live and live.is_intact("scores.parquet")
-        else pl.Series([], dtype=pl.String)
-    )
-    alike = users.filter(is_named(users, pl.Series([customer])))
-    hint = f"If you meant {alike[0]}, forget that too." if len(alike) else "Check that the log spells it so."
-    return f"in no stored list or score, and kept out of later runs. {hint}"
+def _not_found(out: Path, customer: str) -> str:
+    hint = "Check that the log spells it so."
+    if (live := live_scoring(out)) and live.is_intact("scores.parquet"):
+        users = live.table("scores")["user_id"].unique()
+        if len(alike := users.filter(is_named(users, pl.Series([customer])))):
+            hint = f"If you meant {alike[0]}, forget that too."
+    return f"{customer}: in no stored list or score, and kept out of later runs. {hint}"

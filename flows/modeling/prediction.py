@@ -27,11 +27,14 @@ class Explaining:
 def score_table(
     model: Path, table: FeatureTable, workers: Workers, explaining: Explaining | None = None
 ) -> pl.DataFrame:
-    """Each pair to score once, with its forecasts and its history.
+    """Each pair to score once and in order, with its forecasts and its history.
 
     With `explaining` it has two structs more: `pushes`, the log-odds that each theme adds, and `facts`.
     """
-    return pl.concat(workers.map("Scoring", partial(_score, model, explaining), table.parts))
+    columns = pl.concat(workers.map("Scoring", partial(_score, model, explaining), table.parts)).to_dict()
+    order = pl.DataFrame(columns).select(pl.arg_sort_by(PAIR)).to_series()
+    # A column at a time, since sorting the frame would hold it twice.
+    return pl.DataFrame([columns.pop(name).gather(order) for name in list(columns)])
 
 
 def forecast_totals(model: Path, table: FeatureTable, scored: pl.DataFrame) -> pl.DataFrame | None:

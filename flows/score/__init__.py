@@ -1,4 +1,4 @@
-"""The champion's scores, and the campaign list."""
+"""The champion's forecasts, the lists and their report."""
 
 from features.settings import Settings
 from features.settings.flags import INPUT_FLAGS, takes

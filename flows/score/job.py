@@ -57,10 +57,10 @@ def score_run(
     table = steps("Build features", build_table, as_trained, log, [cohort], champion.chosen.recipe, workers, read)
     facts = (*fact_columns(has_merchants=has_merchants), *as_trained.own_meanings)
     explaining = Explaining(partial(theme_of, has_merchants=has_merchants), facts)
-    scored = steps("Score", score_table, champion.model_folder, table, workers, explaining).sort(PAIR)
+    scored = steps("Score", score_table, champion.model_folder, table, workers, explaining)
     scored = scored.with_columns(pl.col("spend").round(2), segment=segment(settings.target.horizon_days), as_of=as_of)
 
-    scores, buyers = scored.select(*PAIR, "prob"), scored.filter(pl.col("purchase_days") > 0)
+    scores, buyers = scored.select(*PAIR, "prob"), scored.drop("pushes", "facts").filter(pl.col("purchase_days") > 0)
     if (forecast := forecast_totals(champion.model_folder, table, buyers)) is not None:
         forecast = with_coverage(forecast, len(buyers), has_merchants=has_merchants)
     if log.to_score:

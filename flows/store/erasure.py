@@ -47,9 +47,7 @@ def finish_erasure(settings: Settings) -> Erasure:
             if (found := _ids(path)) is not None:
                 users = pl.concat([users, found]).unique()
                 tables[folder].append(path)
-            elif not (record and record.is_intact(str(path.relative_to(folder)))) and _may_name(
-                path, forgotten, settings
-            ):
+            elif not _is_as_written(path, record) and _may_name(path, forgotten, settings):
                 done.unreadable.append(path)
     theirs = forgotten.among(users, settings.events)
     done.customers = set(theirs)
@@ -71,6 +69,10 @@ def _tables(folder: Path, record: FolderRecord | None) -> list[Path]:
     """Those that we wrote, edited or not. Without its record, all count."""
     paths = [folder / name for name in record.files] if record else folder.rglob("*")
     return [path for path in paths if path.suffix in (".csv", ".parquet") and path.is_file()]
+
+
+def _is_as_written(path: Path, record: FolderRecord | None) -> bool:
+    return record is not None and record.is_intact(str(path.relative_to(record.folder)))
 
 
 def _rows(path: Path) -> pl.LazyFrame:
@@ -108,7 +110,7 @@ def _erase(folder: Path, kind: type[FolderRecord], tables: list[Path], ids: list
         if not rows.select(is_theirs.any()).collect().item():
             continue
         # A file that someone edited still counts as edited.
-        is_recorded = bool(record and record.is_intact(name))
+        is_recorded = _is_as_written(path, record)
         with atomic_write(target := folder / WAITING / name if is_recorded else path) as temporary:
             others = rows.remove(is_theirs)
             (others.sink_parquet if path.suffix == ".parquet" else others.sink_csv)(temporary)
@@ -117,10 +119,9 @@ def _erase(folder: Path, kind: type[FolderRecord], tables: list[Path], ids: list
     if checksums:
         # As plain JSON, so that a record keeps its format.
         content = json.loads((folder / kind.FILE).read_bytes())
+        content["files"] |= checksums
         with atomic_write(folder / kind.FILE) as temporary:
-            temporary.write_text(
-                json.dumps(content | {"files": content["files"] | checksums}, indent=2) + "\n", "utf-8"
-            )
+            temporary.write_text(json.dumps(content, indent=2) + "\n", "utf-8")
     _move_in(folder, kind)
     return changed
 

@@ -72,7 +72,7 @@ class Record(BaseModel, frozen=True, extra="allow"):
 
 
 class FolderRecord(Record, frozen=True):
-    """A finished folder under OUT/`PARENT`. It appears whole or not at all, and never changes."""
+    """A finished folder under OUT/`PARENT`. It appears whole or not at all, and only an erasure changes it."""
 
     PARENT: ClassVar[str]
 

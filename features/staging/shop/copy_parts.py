@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from features.databases.connection import quoted
-from features.engine.database import Database, ResourceBudget, connect, render
+from features.engine.database import Database, ResourceBudget, connect, quoted, render
 
 # No header of a user's, since those are in the same tables.
 PART = "part of the copy"
