@@ -34,7 +34,7 @@ def score_table(
     columns = pl.concat(workers.map("Scoring", partial(_score, model, explaining), table.parts)).to_dict()
     order = pl.DataFrame(columns).select(pl.arg_sort_by(PAIR)).to_series()
     # A column at a time, since sorting the frame would hold it twice.
-    return pl.DataFrame([columns.pop(name).gather(order) for name in list(columns)])
+    return pl.DataFrame([columns.pop(name).rechunk().gather(order) for name in list(columns)])
 
 
 def forecast_totals(model: Path, table: FeatureTable, scored: pl.DataFrame) -> pl.DataFrame | None:
