@@ -74,7 +74,9 @@ def prefect_env(tmp_path_factory):
     port = free_port()
     api = f"http://127.0.0.1:{port}/api"
     env = os.environ | {"PREFECT_HOME": str(tmp_path_factory.mktemp("prefect")), "PREFECT_API_URL": api}
-    start = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port), "--no-ui"]
+    # Its background loops would take a share of every core. Tests of schedules start a server of their own.
+    options = ("--host", "127.0.0.1", "--port", str(port), "--no-ui", "--no-services")
+    start = [sys.executable, "-m", "prefect", "server", "start", *options]
     with subprocess.Popen(start, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             wait_for(lambda: answers(api))
