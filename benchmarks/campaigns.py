@@ -66,7 +66,7 @@ def score_weeks(path: Path, horizon: int, out: Path) -> Weeks:
     for day in days:
         settings = load_settings(as_of=day, **flags)
         table = build_table(settings, log, [scoring_cohort(settings, log, workers)], "full", workers)
-        rows = score_table(out / "model", table, workers).sort(PAIR).with_columns(as_of=day)
+        rows = score_table(out / "model", table, workers).with_columns(as_of=day)
         scored[day] = with_outcomes(rows, events, day, horizon)
     payments = payments_between(log, days[0], log.last_day, workers).cast(dict.fromkeys(PAIR, pl.String))
     return Weeks(horizon, scored, payments)

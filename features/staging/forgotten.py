@@ -53,6 +53,8 @@ class Forgotten(BaseModel, frozen=True):
 
     def among(self, ids: pl.Series, events: Events | None) -> pl.Series:
         """Those of `ids` that are forgotten, each once and as it is written there."""
+        if not self.hashes:
+            return ids.clear()
         distinct, hashes = ids.drop_nulls().unique(), set(self.hashes)
         found = [one is not None and self._hash(one) in hashes for one in spelt(distinct, events)]
         return distinct.filter(pl.Series(found, dtype=pl.Boolean))

@@ -7,6 +7,7 @@ import polars.selectors as cs
 
 from features.catalog import ALL_FEATURES, CLASSIC, FEATURES, TRADE, full_recipe, with_dependencies
 from features.catalog.encoded import CATEGORY_MIX
+from features.errors import InputError
 from features.schema import ACTIONS, KEYS, TABLE_COLUMNS
 from features.table.build import BASKETS, CONTEXT, HABITS, SPEND
 
@@ -15,9 +16,15 @@ FRAME_COLUMNS = (*KEYS, "label", "label_until", "position", "is_outlier", "has_b
 _OF_ALL, _OF_SHOPS = (*CLASSIC, *CONTEXT), (*TRADE, *HABITS, *BASKETS, SPEND)
 
 
+def require_columns(table: pl.DataFrame, names: Sequence[str]) -> None:
+    if missing := [name for name in names if name not in table.columns]:
+        raise InputError(f"The table has no column {missing[0]}. Pass a table from features.build.")
+
+
 def full_features_in(columns: Sequence[str]) -> tuple[str, ...]:
     """The full recipe's features among a table's columns, without those that are only there as context."""
-    full_only = [name for name in columns if name in FEATURES and name not in {*_OF_ALL, *_OF_SHOPS}]
+    context = {*_OF_ALL, *_OF_SHOPS}
+    full_only = [name for name in columns if name in FEATURES and name not in context]
     has = {need for feature in with_dependencies(full_only) for need in feature.needs.split()}
     # The context has every action and profile column. Those that the log lacks are constant, and so unused.
     recipe = full_recipe(frozenset({*has, "profile", *ACTIONS})) if full_only else []

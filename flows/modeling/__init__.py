@@ -71,11 +71,11 @@ def score(model: "Model | Training", table: "pl.DataFrame") -> "pl.DataFrame":
     A shop's model adds `expected_orders`, `next_order_date` and, if the log has amounts, `expected_spend`.
     """
     from features.schema import KEYS
+    from features.table.selection import require_columns
     from flows.modeling.training import Training
 
     table = table.lazy().collect()
-    if missing := [name for name in KEYS if name not in table.columns]:
-        raise InputError(f"The table has no column {missing[0]}. Pass a table from features.build.")
+    require_columns(table, KEYS)
     return table.select(KEYS).hstack((model.model if isinstance(model, Training) else model).forecast(table))
 
 

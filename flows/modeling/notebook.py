@@ -12,7 +12,7 @@ from features.engine.workers import Workers
 from features.errors import InputError
 from features.settings import Settings
 from features.table.own_columns import own_columns
-from features.table.selection import FRAME_COLUMNS, labelled, misnamed
+from features.table.selection import FRAME_COLUMNS, labelled, misnamed, require_columns
 from flows.modeling.columns import Columns
 from flows.modeling.evaluation.study import Study
 from flows.modeling.forecasts.forecaster import NEEDED
@@ -49,8 +49,7 @@ def _is_classifier(estimator: Any) -> bool:
 
 
 def _check_table(table: pl.DataFrame) -> None:
-    if missing := [name for name in FRAME_COLUMNS if name not in table.columns]:
-        raise InputError(f"The table has no column {missing[0]}. Pass a table from features.build.")
+    require_columns(table, FRAME_COLUMNS)
     is_shop = not table["label_until"].is_null().all()
     if taken := misnamed(table.columns, is_shop=is_shop):
         raise InputError(f"The column {taken[0]!r} has a name that we keep for one of ours. Rename it.")

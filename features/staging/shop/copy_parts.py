@@ -1,13 +1,13 @@
 """A query's copy in parts by day, so that a changed order changes one small file. An order is in one part only."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from features.engine.database import Database, ResourceBudget, connect, quoted, render
+from features.staging.buckets import OPEN_FILES
 
 # No header of a user's, since those are in the same tables.
 PART = "part of the copy"
@@ -27,7 +27,7 @@ class CopyParts:
     def split(self, whole: Path, folder: Path) -> None:
         with self._connect() as database:
             database.view("fetched", whole)
-            database.execute("set partitioned_write_max_open_files = 200")
+            database.execute(f"set partitioned_write_max_open_files = {OPEN_FILES}")
             database.write(folder / "parts", self._render("parted"), f"{_PARQUET}, partition_by ({quoted(PART)})")
         for part in folder.glob("parts/*/"):
             [file] = part.iterdir()
@@ -49,10 +49,8 @@ class CopyParts:
         for name, part in parts.items():
             part.rename(folder / name)
 
-    @contextmanager
-    def _connect(self) -> Iterator[Database]:
-        with connect(self.budget, recent_since=self.recent_since) as database:
-            yield database
+    def _connect(self) -> AbstractContextManager[Database]:
+        return connect(self.budget, recent_since=self.recent_since)
 
     def _render(self, template: str, **shape: bool) -> str:
         names = {"order": self.order, "time": self.time, "part": PART}

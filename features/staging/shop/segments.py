@@ -100,9 +100,8 @@ def _is_large(base: Path, files: pl.DataFrame, since: date) -> bool:
     """Whether a tail would hold too many lines: those of the files that begin in it, and the ends of the others."""
     counts, begins_in_it = _counts(base), pl.col("first_day") >= since
     ends = counts.filter(pl.col("day") >= since).join(files.remove(begins_in_it), on="identity", how="semi")
-    return sum(int(rows["lines"].sum()) for rows in (files.filter(begins_in_it), ends)) > LARGEST_TAIL * int(
-        counts["lines"].sum()
-    )
+    lines = int(files.filter(begins_in_it)["lines"].sum()) + int(ends["lines"].sum())
+    return lines > LARGEST_TAIL * int(counts["lines"].sum())
 
 
 def _counts(folder: Path) -> pl.DataFrame:
